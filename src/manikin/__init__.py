@@ -1,0 +1,40 @@
+"""Manikin re-poses photos of people, on a CPU, keeping the real pixels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from manikin.core.errors import InputError, ManikinError, NoPersonError, WeightsError
+
+if TYPE_CHECKING:
+    from manikin.body.person import Person
+    from manikin.core.pose import Pose
+    from manikin.core.reading import Reading
+    from manikin.jobs.manikin import Manikin
+    from manikin.jobs.result import Result
+
+__all__ = [
+    "InputError",
+    "Manikin",
+    "ManikinError",
+    "NoPersonError",
+    "Person",
+    "Pose",
+    "Reading",
+    "Result",
+    "WeightsError",
+]
+
+_HOMES = {
+    "Manikin": "jobs.manikin",
+    "Person": "body.person",
+    "Pose": "core.pose",
+    "Reading": "core.reading",
+    "Result": "jobs.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Load torch and the like only when something that needs them is asked for."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'manikin' has no attribute {name!r}")
+    return getattr(import_module(f"manikin.{_HOMES[name]}"), name)

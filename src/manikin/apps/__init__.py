@@ -1,0 +1,1 @@
+"""Thin interfaces over Manikin."""

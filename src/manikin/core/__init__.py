@@ -1,0 +1,1 @@
+"""Values, errors, devices and weight files that every other package shares."""

@@ -1,0 +1,70 @@
+"""Joints on a canvas."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+
+class Joint(IntEnum):
+    """OpenPose's 18 joints, then feet and knuckles. Left and right are the person's own."""
+
+    NOSE = 0
+    NECK = 1
+    R_SHOULDER = 2
+    R_ELBOW = 3
+    R_WRIST = 4
+    L_SHOULDER = 5
+    L_ELBOW = 6
+    L_WRIST = 7
+    R_HIP = 8
+    R_KNEE = 9
+    R_ANKLE = 10
+    L_HIP = 11
+    L_KNEE = 12
+    L_ANKLE = 13
+    R_EYE = 14
+    L_EYE = 15
+    R_EAR = 16
+    L_EAR = 17
+    R_TOE = 18
+    R_HEEL = 19
+    L_TOE = 20
+    L_HEEL = 21
+    R_KNUCKLE = 22
+    L_KNUCKLE = 23
+
+
+OPENPOSE_JOINTS = 18
+FACE_JOINTS = [Joint.NOSE, Joint.R_EYE, Joint.L_EYE, Joint.R_EAR, Joint.L_EAR]
+
+Size = tuple[int, int]
+"""Width and height in pixels."""
+
+
+def mirror_order(members: type[IntEnum]) -> list[int]:
+    """The permutation that swaps each `L_` member with its `R_` twin."""
+    swap = {"L_": "R_", "R_": "L_"}
+    return [members[swap.get(m.name[:2], m.name[:2]) + m.name[2:]].value for m in members]
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """One person's joints. Pixel (0, 0) spans coordinates 0 to 1, with x right and y down."""
+
+    points: np.ndarray
+    """(J, 2) x and y in pixels."""
+    confidence: np.ndarray
+    """(J,) from 0 to 1, where 0 is unknown."""
+    size: Size | None = None
+    """The canvas, if the source states one."""
+    depth: np.ndarray | None = None
+    """(J,) metres towards the camera from the hips, if known."""
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.confidence > 0
+
+    def moved(self, scale: float, shift: np.ndarray, size: Size | None) -> "Pose":
+        """The same pose, scaled about the origin and then shifted, on a canvas of `size`."""
+        return Pose(self.points * scale + shift, self.confidence, size, self.depth)

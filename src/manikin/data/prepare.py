@@ -1,0 +1,70 @@
+"""Prepare perception's training data: crops, their DINOv2 features and their labels."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from rich.progress import track
+
+from manikin.core.console import CONSOLE
+from manikin.data.crops import Cropper
+from manikin.data.example import UNKNOWN, Example
+from manikin.data.photos import Street, Studio
+from manikin.data.shards import write_shard
+from manikin.perception.backbone import Backbone
+from manikin.perception.network import CROP, extract_features
+
+SHARD = 100
+Teacher = Callable[[Example], Example]
+"""Fills in the labels that a real photo lacks."""
+
+
+def _examples(root: Path, rng: np.random.Generator, teacher: Teacher | None) -> Iterator[Example]:
+    cropper, street, studio = Cropper(root, rng), Street(root), Studio(root)
+
+    def photos(items: list, load: Callable[..., Example]) -> Callable[[], Example]:
+        order = itertools.cycle(rng.permutation(len(items)))
+        return lambda: cropper.real((teacher or (lambda example: example))(load(items[next(order)])))
+
+    shares = {
+        photos(street.names(False, masked=True), street.example): 0.40,
+        photos(street.names(False, masked=False), street.example): 0.22 if teacher else 0,
+        photos(studio.shots(False), studio.example): 0.13,
+        cropper.synthetic: 0.28 if teacher else 0.45,
+        cropper.nobody: 0.02,
+    }
+    sources, chances = list(shares), np.array(list(shares.values()))
+    while True:
+        yield sources[rng.choice(len(sources), p=chances / chances.sum())]()
+
+
+def _columns(example: Example) -> dict[str, np.ndarray]:
+    quarter = CROP[0] // 4, CROP[1] // 4
+    surface = np.full((*quarter[::-1], 4), UNKNOWN, np.uint8)
+    if example.surface is not None:
+        surface = cv2.resize(example.surface, quarter, interpolation=cv2.INTER_NEAREST_EXACT)
+    return {
+        "image": example.image,
+        "labels": example.labels,
+        "surface": surface,
+        "joints": example.joints.astype(np.float32),
+        "front": np.array(example.front, np.float32),
+        "worn": example.worn,
+    }
+
+
+def prepare_perception(
+    root: Path, folder: Path, count: int, seed: int, device: torch.device, teacher: Teacher | None = None
+) -> None:
+    """Add `count` crops to `folder`. Runs with different seeds add up, and may go side by side."""
+    examples, backbone = _examples(root, np.random.default_rng(seed), teacher), Backbone(device)
+    for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
+        rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]
+        columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}
+        features = [extract_features(backbone, crop[None], device) for crop in columns["image"]]
+        write_shard(
+            folder, f"{seed:03d}-{start:06d}", columns | {"features": torch.cat(features).cpu().numpy()}
+        )

@@ -1,0 +1,1 @@
+"""Pixel operations that know nothing of bodies or networks."""

@@ -1,0 +1,1 @@
+"""What Manikin does for its users."""

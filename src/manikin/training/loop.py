@@ -1,0 +1,158 @@
+"""The one training loop: precision, schedule, EMA, checkpoints, resuming, progress and sample sheets."""
+
+import copy
+import io
+import json
+import time
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from PIL import Image
+from rich.progress import Progress
+from torch import Tensor, nn
+
+from manikin.core.console import CONSOLE
+from manikin.core.devices import fast_dtype, pick_device
+from manikin.core.errors import InputError, WeightsError
+from manikin.core.files import write_atomically
+from manikin.core.weights import Model
+from manikin.formats.pictures import encode_picture
+from manikin.training.optimiser import Muon
+
+CHECKPOINT_VERSION = 1
+Batch = dict[str, Tensor]
+
+
+class Task(Protocol):
+    """What a model brings to the loop."""
+
+    def batch(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]: ...
+
+    def losses(self, model: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        """Weighted terms, which the loop sums."""
+
+    def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
+        """A picture of what the model makes of the batch."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig:
+    minutes: float | None = None
+    """The run's whole length, resumed parts included."""
+    steps: int | None = None
+    """The same in steps. With both, the run ends at whichever comes first."""
+    batch: int = 8
+    learning_rate: float = 2e-3
+    weight_decay: float = 0.05
+    ema: float = 0.995
+    seed: int = 0
+    save_every: float = 120
+    """Seconds between checkpoints."""
+    device: str = "auto"
+    compile: bool = False
+    """Use `torch.compile`, which needs a C++ compiler and pays off in runs of over ten minutes."""
+
+    def __post_init__(self) -> None:
+        lengths = [length for length in (self.minutes, self.steps) if length is not None]
+        if not lengths or min(*lengths, self.batch) <= 0:
+            raise InputError(
+                "Give the run a length with --minutes or --steps. Both, and --batch, must be positive."
+            )
+
+    def progress(self, step: int, seconds: float) -> float:
+        return max(step / (self.steps or np.inf), seconds / 60 / (self.minutes or np.inf))
+
+
+class Trainer:
+    """Trains `model` in `folder`, going on from the checkpoint there if there is one.
+
+    The folder then holds the averaged weights, as `--weights` takes them, `log.jsonl` and `samples.png`.
+    """
+
+    def __init__(self, model: Model, task: Task, config: TrainingConfig, folder: Path) -> None:
+        self.task, self.config, self.weights, self.folder = task, config, folder, folder / model.name
+        self.accelerator = Accelerator(cpu=pick_device(config.device).type == "cpu")
+        self.model = model.to(self.accelerator.device).train()
+        self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
+        self.optimiser = Muon(self.model.parameters(), config.learning_rate, config.weight_decay)
+        self.step, self.seconds = 0, 0.0
+        if (self.folder / "checkpoint.pt").exists():
+            self._resume()
+
+    def run(self) -> Model:
+        config, device = self.config, self.accelerator.device
+        model, optimiser = self.accelerator.prepare(self.model, self.optimiser)
+        model = torch.compile(model) if config.compile else model
+        recent: dict[str, list[float]] = defaultdict(list)
+        started, saved = time.monotonic() - self.seconds, self.seconds
+        with Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar:
+            line = bar.add_task(self.model.name, total=1)
+            while (done := config.progress(self.step, self.seconds)) < 1:
+                rate = config.learning_rate * min((self.step + 1) / 40, 1, 0.02 + (1 - done) / 0.6)
+                optimiser.param_groups[0]["lr"] = rate
+                with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
+                    losses = self.task.losses(model, self._batch(self.step + 1))
+                total = torch.stack(list(losses.values())).sum()
+                self.accelerator.backward(total)
+                self.accelerator.clip_grad_norm_(model.parameters(), 5.0)
+                optimiser.step()
+                optimiser.zero_grad()
+                self._update_average()
+                # Every process must stop at the same step, so they share one clock.
+                clock = torch.tensor(time.monotonic() - started, device=device)
+                self.step, self.seconds = self.step + 1, self.accelerator.reduce(clock, "mean").item()
+                for name, value in losses.items():
+                    recent[name].append(value.item())
+                bar.update(line, completed=done, description=f"step {self.step}, loss {total.item():.3f}")
+                if self.seconds - saved >= config.save_every:
+                    self._save(recent)
+                    saved = self.seconds
+        self._save(recent)
+        return self.average
+
+    def _batch(self, number: int) -> Batch:
+        """Batches depend on nothing but their number, so a resumed run sees the same ones."""
+        rng = np.random.default_rng([self.config.seed, number, self.accelerator.process_index])
+        arrays = self.task.batch(self.config.batch, rng)
+        return {key: torch.from_numpy(array).to(self.accelerator.device) for key, array in arrays.items()}
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        decay = min(self.config.ema, (1 + self.step) / (10 + self.step))
+        for mean, value in zip(
+            self.average.state_dict().values(), self.model.state_dict().values(), strict=True
+        ):
+            mean.copy_(mean.lerp(value, 1 - decay) if mean.is_floating_point() else value)
+
+    def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
+        return {"model": self.model, "average": self.average, "optimiser": self.optimiser}
+
+    def _save(self, recent: dict[str, list[float]]) -> None:
+        if not self.accelerator.is_main_process:
+            return
+        place = {"step": self.step, "seconds": self.seconds}
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        torch.save({"format_version": CHECKPOINT_VERSION, **place, **state}, buffer := io.BytesIO())
+        write_atomically(self.folder / "checkpoint.pt", buffer.getvalue())
+        write_atomically(self.folder / "training.json", json.dumps(asdict(self.config), indent=2).encode())
+        self.average.save(self.weights)
+        with torch.inference_mode():
+            sheet = self.task.sheet(self.average, self._batch(0))
+        write_atomically(self.folder / "samples.png", encode_picture(sheet, Path("samples.png")))
+        with (self.folder / "log.jsonl").open("a") as log:
+            print(json.dumps(place | {name: round(np.mean(v), 4) for name, v in recent.items()}), file=log)
+        recent.clear()
+
+    def _resume(self) -> None:
+        path = self.folder / "checkpoint.pt"
+        state = torch.load(path, self.accelerator.device, weights_only=True)
+        if state["format_version"] != CHECKPOINT_VERSION:
+            raise WeightsError(f"{path} has format {state['format_version']}. Upgrade Manikin.")
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.step, self.seconds = state["step"], state["seconds"]
