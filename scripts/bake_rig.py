@@ -25,13 +25,10 @@ from manikin.body.rig import (
 from manikin.core.files import ASSETS
 from manikin.core.parsing import Part, among
 from manikin.core.pose import Joint
+from manikin.imaging.ops import ramp
 
 RINGS, SPOKES = 36, 40
 UNIT = 0.02
-
-
-def ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
-    return ((values - start) / (end - start)).clip(0, 1)
 
 
 def hidden_in_head(rig: Rig) -> np.ndarray:
@@ -49,38 +46,54 @@ def hidden_in_head(rig: Rig) -> np.ndarray:
     return ~seen | (KDTree(eyes).query(head)[0] < 0.004)
 
 
-def dressed_points(rig: Rig) -> np.ndarray:
+def smoothed(rig: Rig, strength: np.ndarray, steps: int) -> Rig:
+    """Smooth the surface and its shape controls alike."""
+    stacked = np.concatenate([rig.points[None], rig.shapes]).swapaxes(0, 1)
+    result = smooth(stacked.reshape(len(stacked), -1), rig.faces, strength, steps).reshape(stacked.shape)
+    return replace(rig, points=result[:, 0], shapes=result[:, 1:].swapaxes(0, 1))
+
+
+def dressed(rig: Rig) -> Rig:
     """The body with its cavities closed, its torso smoothed as cloth smooths it, and its feet in shoes."""
-    shares, body = part_shares(rig.weights), np.arange(len(rig.points)) < BODY_VERTICES
-    points = smooth(rig.points, rig.faces, 1.0 * hidden_in_head(rig), 400)
-    joints = points[LANDMARKS]
-    ears = KDTree(joints[[Joint.L_EAR, Joint.R_EAR]]).query(points)[0]
-    points = smooth(points, rig.faces, ramp(ears, 0.045, 0.03), 150)
-    torso = shares[:, Part.TORSO] * ramp(points[:, 1], joints[Joint.NECK, 1], joints[Joint.NECK, 1] - 0.08)
-    points = smooth(points, rig.faces, torso**2, 40)
-    points = smooth(points, rig.faces, shares[:, [Part.L_LEG, Part.R_LEG, Part.L_ARM, Part.R_ARM]].sum(1), 4)
+    shares, joints, bare = part_shares(rig.weights), rig.points[LANDMARKS], rig.points
+    ears = KDTree(joints[[Joint.L_EAR, Joint.R_EAR]]).query(bare)[0]
+    torso = shares[:, Part.TORSO] * ramp(bare[:, 1], joints[Joint.NECK, 1], joints[Joint.NECK, 1] - 0.1)
+    tip = bare[among(rig.part, Part.L_FOOT), 2].max()
+    feet = shares[:, [Part.L_FOOT, Part.R_FOOT]].sum(1)
+    toes = feet * ramp(bare[:, 2], tip - 0.085, tip - 0.07)
+    rig = smoothed(rig, 1.0 * hidden_in_head(rig), 400)
+    rig = smoothed(rig, ramp(ears, 0.055, 0.04), 150)
+    rig = smoothed(rig, torso**2, 50)
+    rig = smoothed(rig, shares[:, [Part.L_LEG, Part.R_LEG, Part.L_ARM, Part.R_ARM]].sum(1), 3)
+    rig = smoothed(rig, toes, 1500)
+    points = rig.points.copy()
     for part in (Part.L_FOOT, Part.R_FOOT):
-        foot = body & (shares[:, part] > 0.9)
-        cloud = points[foot]
-        toes = foot * ramp(points[:, 2], cloud[:, 2].max() - 0.085, cloud[:, 2].max() - 0.07)
-        centre = np.array([cloud[:, 0].mean(), cloud[:, 1].min() + 0.02, cloud[:, 2].max() - 0.10])
-        points = smooth(points, rig.faces, toes, 1500)
+        foot = (np.arange(len(points)) < BODY_VERTICES) & (shares[:, part] > 0.5)
+        cloud = np.concatenate([bare[foot], bare[foot & (toes > 0)] + [0, 0.008, 0]])
+        x, y, z = points[foot].T
+        axis = np.column_stack([0 * x + x.mean(), 0 * y + y.min() + 0.02, z.clip(z.min() + 0.05, tip - 0.1)])
         for _ in range(12):
-            points = smooth(points, rig.faces, toes, 12)
-            points[foot] += toes[foot, None] * (onto_hull(points[foot], centre[None], cloud) - points[foot])
-    return points
+            points = smooth(points, rig.faces, foot * (0.1 + 0.9 * toes), 12)
+            points[foot] += ramp(feet[foot, None], 0.5, 1) * (
+                onto_hull(points[foot], axis, cloud) - points[foot]
+            )
+    return replace(rig, points=points, weights=smooth(rig.weights, rig.faces, 1 - shares[:, Part.HEAD], 5))
 
 
 def compact(rig: Rig) -> Rig:
-    """The dressed body with few, even triangles; finer on the face and hands."""
-    points = dressed_points(rig)
-    to_nose = np.linalg.norm(points - points[LANDMARKS][Joint.NOSE], axis=1)
-    edge = np.interp(to_nose, [0.04, 0.11, 0.25], [0.005, 0.011, 0.016])
-    edge[among(rig.part, Part.L_HAND, Part.R_HAND)] = 0.009
-    edge[among(rig.part, Part.L_FOOT, Part.R_FOOT)] = 0.014
-    kept, faces = np.unique(decimate(points, rig.faces, edge), return_inverse=True)
-    kept = np.concatenate([kept, np.arange(len(points))[LANDMARKS]])
-    return replace(replace(rig, points=points).subset(kept), faces=faces.reshape(-1, 3))
+    """The body with few, even triangles; finer on the face and hands."""
+    to_nose = np.linalg.norm(rig.points - rig.points[LANDMARKS][Joint.NOSE], axis=1)
+    edge = np.interp(to_nose, [0.04, 0.11, 0.3], [0.005, 0.008, 0.014])
+    edge[among(rig.part, Part.L_HAND, Part.R_HAND)] = 0.0052
+    edge[among(rig.part, Part.L_FOOT, Part.R_FOOT)] = 0.011
+    kept, faces = np.unique(decimate(rig.points, rig.faces, edge), return_inverse=True)
+    kept = np.concatenate([kept, np.arange(len(rig.points))[LANDMARKS]])
+    rig = replace(rig.subset(kept), faces=faces.reshape(-1, 3))
+    # Fine detail survives smoothing where the full mesh is dense, as on the chest.
+    chest = ramp(rig.points[:, 2], 0.05, 0.1) * ramp(
+        np.abs(rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1] + 0.15), 0.12, 0.06
+    )
+    return smoothed(rig, chest * (rig.part == Part.TORSO), 14)
 
 
 def with_skirt(rig: Rig) -> Rig:
@@ -178,6 +191,8 @@ def with_looseness(rig: Rig) -> Rig:
         :, None
     ]
 
+    curtain = smooth(curtain, rig.faces, 1, 3)
+
     controls = [
         outwards(head * ramp(y, eye + 0.02, eye + 0.08)),
         outwards(
@@ -222,6 +237,6 @@ def save(rig: Rig, name: str) -> None:
 
 if __name__ == "__main__":
     hm08 = full_rig()
-    dressed, hm08 = with_charts(with_skirt(compact(hm08)), hm08)
-    save(with_looseness(dressed), "figure")
+    figure, hm08 = with_charts(with_skirt(compact(dressed(hm08))), hm08)
+    save(with_looseness(figure), "figure")
     save(hm08, "hm08")

@@ -49,6 +49,14 @@ _LANDMARKS = {  # our joint: MakeHuman's joint or anny's keypoint, and the bone 
     "HEEL": ("{lower}_heel", "{S}_FOOT"),
     "KNUCKLE": ("joint-{s}-finger-3-1", "{S}_HAND"),
 }
+LABELLED_OFFSETS = {
+    "NOSE": (0, -0.004, 0),
+    "EAR": (-0.006, 0.013, 0),
+    "NECK": (0, 0.018, 0),
+    "SHOULDER": (0, 0.018, 0),
+    "HIP": (-0.008, -0.02, 0),
+}
+"""Metres outwards, up and forwards from the anatomical joints to where pose estimators mark them."""
 _PART_OF_BONE = {"NECK": "HEAD", "UPPER_ARM": "ARM", "FOREARM": "ARM", "THIGH": "LEG", "SHIN": "LEG"}
 
 
@@ -157,16 +165,16 @@ def unroll(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(V, Part) how far along each part's capsule the `spread` points lie, in metres, and their angle."""
     at = dict(zip((joint.name for joint in Joint), points[-len(Joint) :], strict=True))
     up, forward = np.eye(3)[1:]
-    ears, hips = (at["L_EAR"] + at["R_EAR"]) / 2, (at["L_HIP"] + at["R_HIP"]) / 2
+    ears, hips = (at["L_EAR"] + at["R_EAR"]) / 2 - 0.013 * up, (at["L_HIP"] + at["R_HIP"]) / 2
     capsules = {  # start, end, radius, front
         "HEAD": (ears + 0.03 * up + 0.01 * forward, ears - 0.3 * up - 0.03 * forward, 0.085, forward),
-        "TORSO": (at["NECK"] - 0.08 * up, hips, 0.14, forward),
+        "TORSO": (at["NECK"] - 0.1 * up, hips + 0.02 * up, 0.14, forward),
         "SKIRT": (hips + 0.2 * up, hips - up, 0, forward),
     }
     for s in "LR":
         wrist, heel, toe = at[f"{s}_WRIST"], at[f"{s}_HEEL"], at[f"{s}_TOE"]
         reach = unit(at[f"{s}_KNUCKLE"] - wrist)
-        capsules[f"{s}_ARM"] = (at[f"{s}_SHOULDER"], 2 * wrist - at[f"{s}_ELBOW"], 0.04, forward)
+        capsules[f"{s}_ARM"] = (at[f"{s}_SHOULDER"] - 0.018 * up, 2 * wrist - at[f"{s}_ELBOW"], 0.04, forward)
         capsules[f"{s}_HAND"] = (wrist - 0.05 * reach, wrist + 0.3 * reach, 0, forward)
         capsules[f"{s}_LEG"] = (at[f"{s}_HIP"] + 0.1 * up, 2 * at[f"{s}_ANKLE"] - at[f"{s}_KNEE"], 0, forward)
         middle = (at[f"{s}_ANKLE"] + heel) / 2
@@ -206,8 +214,14 @@ def full_rig() -> Rig:
         table[Joint.NECK] = table[[Joint.L_SHOULDER, Joint.R_SHOULDER]].mean(0)
 
     weights = np.concatenate([weights, carriers])
+    offsets = [
+        np.multiply(
+            LABELLED_OFFSETS.get(j.name.split("_")[-1], (0, 0, 0)), (-1 if j.name[0] == "R" else 1, 1, 1)
+        )
+        for j in Joint
+    ]
     rig = Rig(
-        np.concatenate([points, to_joints @ points]),
+        np.concatenate([points, to_joints @ points + offsets]),
         np.concatenate([shapes, to_joints @ shapes], 1),
         weights,
         to_pivots @ points,

@@ -25,6 +25,10 @@ class Camera:
         pixels = flatten(points) * self.scale + self.origin
         return np.concatenate([pixels, points[..., 2:]], -1, dtype=np.float32)
 
+    def unproject(self, projected: np.ndarray) -> np.ndarray:
+        flat, depth = (projected[..., :2] - self.origin) / self.scale, projected[..., 2:]
+        return np.concatenate([flat * (1, -1) * (1 - depth / DISTANCE), depth], -1, dtype=np.float32)
+
     def zoomed(self, factor: float, shift: np.ndarray | float = 0) -> "Camera":
         return Camera(self.scale * factor, self.origin * factor + shift)
 

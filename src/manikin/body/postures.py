@@ -17,10 +17,10 @@ _SWUNG_FORWARD: Limb = ((0.14, -1, 0.18), (0.03, -1, 0.60))
 _SWUNG_BACK: Limb = ((0.17, -1, -0.33), (0.12, -1, -0.05))
 _RAISED: Limb = ((0.80, 0.65, 0.12), (0.30, 1, 0.12))
 _SPREAD: Limb = ((1, -0.42, 0), (1, -0.25, 0.22))
-_UPRIGHT: Limb = ((-0.02, -1, 0.05), (-0.01, -1, -0.08))
+_UPRIGHT: Limb = ((-0.04, -1, 0.05), (-0.02, -1, -0.08))
 _BEARING: Limb = ((-0.08, -1, 0.02), (-0.06, -1, -0.06))
 _EASED: Limb = ((0.0, -1, 0.20), (0.10, -1, -0.12))
-_APART: Limb = ((0.08, -1, 0.05), (0.08, -1, -0.07))
+_APART: Limb = ((0.04, -1, 0.05), (0.05, -1, -0.07))
 _LEADING: Limb = ((-0.04, -1, 0.30), (-0.04, -1, 0.17))
 _TRAILING: Limb = ((-0.03, -1, -0.12), (-0.02, -1, -0.48))
 
@@ -104,7 +104,7 @@ def aim_arm(rig: Rig, upper: int, side: int, directions: np.ndarray) -> np.ndarr
     forwards = np.cross(unit(directions[..., 0, :]), [-0.3 * side, 0, 1])
     halves = aim_limb(rig, upper, directions, forwards)
     # The shoulder rises with the arm.
-    shrug = side * np.interp(unit(directions)[..., 0, 1], [-1, -0.3, 1], [-3, 2, 24])
+    shrug = side * np.interp(unit(directions)[..., 0, 1], [-1, -0.3, 1], [-7, 0, 22])
     clavicle = Rotation.from_rotvec(np.multiply.outer(shrug, [0, 0, 1]), degrees=True).as_matrix()
     return np.concatenate([clavicle[..., None, :, :], halves, halves[..., 1:, :, :]], -3)
 

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from manikin.core.pose import mirror_order
+
 
 class Label(IntEnum):
     """The 24 classes of DeepFashion-MultiModal."""
@@ -60,6 +62,10 @@ class Part(IntEnum):
     L_FOOT = 9
     R_FOOT = 10
     SKIRT = 11
+
+
+def mirror_part(part: Part) -> Part:
+    return Part(mirror_order(Part)[part])
 
 
 def among(values: np.ndarray, *members: int) -> np.ndarray:

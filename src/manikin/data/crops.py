@@ -15,7 +15,7 @@ from manikin.data.materials import Materials
 from manikin.data.poses import PoseSampler
 from manikin.data.synthetic import Light, SyntheticPerson
 from manikin.data.tailor import random_person
-from manikin.imaging.window import Box, Window, grown, mask_box, point_box, whole
+from manikin.core.window import Box, Window, grown, mask_box, point_box, whole
 from manikin.perception.network import OUTSIDE, crop_window
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from manikin.core.parsing import Label, Part
 from manikin.core.photo import size_of
 from manikin.core.pose import Joint, mirror_order
-from manikin.imaging.window import Window
+from manikin.core.window import Window
 
 SKIN_OR_FACE, TOP_OR_OUTER, PERSON = range(len(Label), len(Label) + 3)
 """Labels that leave the class open. PERSON is any of the example's `worn` classes."""

@@ -10,7 +10,7 @@ from manikin.core.parsing import Label, among
 from manikin.core.pose import Size
 from manikin.data.photos import Street
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.window import mask_box
+from manikin.core.window import mask_box
 
 TEXTURE = 256
 _PHOTOS = 400

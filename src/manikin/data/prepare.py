@@ -14,26 +14,32 @@ from manikin.data.crops import Cropper
 from manikin.data.example import UNKNOWN, Example
 from manikin.data.photos import Street, Studio
 from manikin.data.shards import write_shard
+from manikin.data.teacher import teach
+from manikin.jobs.manikin import Manikin
 from manikin.perception.backbone import Backbone
 from manikin.perception.network import CROP, extract_features
 
 SHARD = 100
-Teacher = Callable[[Example], Example]
-"""Fills in the labels that a real photo lacks."""
 
 
-def _examples(root: Path, rng: np.random.Generator, teacher: Teacher | None) -> Iterator[Example]:
+def _examples(root: Path, rng: np.random.Generator, teacher: Manikin | None) -> Iterator[Example]:
     cropper, street, studio = Cropper(root, rng), Street(root), Studio(root)
 
+    def crops(items: list, load: Callable[..., Example]) -> Iterator[Example]:
+        for index in itertools.cycle(rng.permutation(len(items))):
+            example = load(items[index])
+            if teacher:  # labelling is slow, so each labelled photo is cropped twice
+                yield cropper.real(example := teach(teacher, example))
+            yield cropper.real(example)
+
     def photos(items: list, load: Callable[..., Example]) -> Callable[[], Example]:
-        order = itertools.cycle(rng.permutation(len(items)))
-        return lambda: cropper.real((teacher or (lambda example: example))(load(items[next(order)])))
+        return crops(items, load).__next__
 
     shares = {
-        photos(street.names(False, masked=True), street.example): 0.40,
-        photos(street.names(False, masked=False), street.example): 0.22 if teacher else 0,
-        photos(studio.shots(False), studio.example): 0.13,
-        cropper.synthetic: 0.28 if teacher else 0.45,
+        photos(street.names(False, masked=True), street.example): 0.34,
+        photos(street.names(False, masked=False), street.example): 0.26 if teacher else 0,
+        photos(studio.shots(False), studio.example): 0.10,
+        cropper.synthetic: 0.30 if teacher else 0.45,
         cropper.nobody: 0.02,
     }
     sources, chances = list(shares), np.array(list(shares.values()))
@@ -57,9 +63,12 @@ def _columns(example: Example) -> dict[str, np.ndarray]:
 
 
 def prepare_perception(
-    root: Path, folder: Path, count: int, seed: int, device: torch.device, teacher: Teacher | None = None
+    root: Path, folder: Path, count: int, seed: int, device: torch.device, teacher: Manikin | None = None
 ) -> None:
-    """Add `count` crops to `folder`. Runs with different seeds add up, and may go side by side."""
+    """Add `count` crops to `folder`. Runs with different seeds add up, and may go side by side.
+
+    A `teacher` labels the street photos that have no mask, and gives real photos their surface coordinates.
+    """
     examples, backbone = _examples(root, np.random.default_rng(seed), teacher), Backbone(device)
     for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
         rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]

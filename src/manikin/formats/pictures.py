@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from manikin.core.errors import InputError
+from manikin.core.files import write_atomically
 from manikin.core.parsing import PALETTE
 from manikin.core.photo import Photo
 
 PhotoLike = str | Path | Image.Image
 MAX_PIXELS = 100_000_000
-MIN_SIDE = 32
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _AI_MADE = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
@@ -84,6 +84,10 @@ def encode_picture(image: Image.Image, path: Path) -> bytes:
     else:
         image.save(buffer, kind, xmp=_AI_MADE.encode(), quality=95, subsampling=0)
     return buffer.getvalue()
+
+
+def write_picture(image: Image.Image, path: Path) -> None:
+    write_atomically(path, encode_picture(image, path))
 
 
 def parsing_image(labels: np.ndarray) -> Image.Image:

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from manikin.core.parsing import Label, Part
 from manikin.core.pose import Joint
 from manikin.core.weights import Model
-from manikin.imaging.window import Box, Window
+from manikin.core.window import Box, Window
 from manikin.perception.backbone import PATCH, WIDTH, Backbone, attention, normalise
 
 COLUMNS, ROWS = 18, 28

@@ -21,7 +21,7 @@ from manikin.core.devices import fast_dtype, pick_device
 from manikin.core.errors import InputError, WeightsError
 from manikin.core.files import write_atomically
 from manikin.core.weights import Model
-from manikin.formats.pictures import encode_picture
+from manikin.formats.pictures import write_picture
 from manikin.training.optimiser import Muon
 
 CHECKPOINT_VERSION = 1
@@ -143,7 +143,7 @@ class Trainer:
         self.average.save(self.weights)
         with torch.inference_mode():
             sheet = self.task.sheet(self.average, self._batch(0))
-        write_atomically(self.folder / "samples.png", encode_picture(sheet, Path("samples.png")))
+        write_picture(sheet, self.folder / "samples.png")
         with (self.folder / "log.jsonl").open("a") as log:
             print(json.dumps(place | {name: round(np.mean(v), 4) for name, v in recent.items()}), file=log)
         recent.clear()

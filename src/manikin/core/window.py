@@ -58,6 +58,15 @@ class Window:
         """The inverse of `cut`: a map that covers this window, on a picture of `size`, zero elsewhere."""
         return Window(self.resized(size_of(image)).inward(whole(size)), size).cut(image, 0, smooth)
 
+    def paste_classes(self, classes: np.ndarray, size: Size) -> np.ndarray:
+        """`paste` for a map of classes, with smooth borders between them."""
+        result, best = np.zeros((2, *size[::-1]), np.uint8)
+        for value in np.unique(classes):
+            share = self.paste(np.uint8(255) * (classes == value), size)
+            result[share > best] = value
+            np.maximum(best, share, out=best)
+        return result
+
 
 def whole(size: Size) -> Box:
     return np.array([(0, 0), size], float)

@@ -1,0 +1,158 @@
+"""Fit one dressed figure to the readings of any number of photos."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from manikin.body.charts import GIRTH, LENGTH
+from manikin.body.lifter import Lifter
+from manikin.body.outline import Drawing, match_outline, pixel_groups
+from manikin.body.rig import BUILD, LANDMARKS, LOOSENESS, SHAPES, load_rig
+from manikin.body.solver import Pulls, Stance, joint_pulls, step
+from manikin.core.parsing import Label, Part, among
+from manikin.core.pose import Joint, Pose
+from manikin.core.reading import Reading
+from manikin.imaging.ops import dilate, look_up
+
+CROTCH = 0.24
+"""How far along the skirt the legs part."""
+DRAPED = (Label.SKIRT, Label.DRESS, Label.OUTER, Label.TOP)
+"""Classes that may hang round both legs."""
+_DEVIATION = np.array([0.7] * len(BUILD) + [0.7] * len(LOOSENESS))
+_DEVIATION[[SHAPES.index(name) for name in ("african", "asian", "age", "muscle", "bust")]] = 0.15
+_DEVIATION[SHAPES.index("long_hair")] = 0.02
+_LOWEST = np.array([-2.5] * len(BUILD) + [-0.4] * (len(LOOSENESS) - 4) + [-1.0] * 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    shape: np.ndarray  # (S,) in `SHAPES` order
+    hem: float
+    """How far along the skirt any cloth hangs; 0 without a skirt, dress or long coat."""
+
+    def drawn(self, margin: float = 0) -> np.ndarray:
+        """(F,) the rig's faces that this figure has, with `margin` more of the skirt."""
+        rig = load_rig()
+        hanging = rig.surface[rig.faces, 0].min(1) < (self.hem + margin) * (self.hem > 0)
+        return (rig.part[rig.faces[:, 0]] != Part.SKIRT) | hanging
+
+    def vertices(self) -> np.ndarray:
+        """Those that the figure may show, with repeats."""
+        return load_rig().faces[self.drawn(0.1), 0]
+
+    def drawing(self, stance: Stance, reading: Reading) -> Drawing:
+        return Drawing(stance.project(load_rig(), self.shape), self.drawn(), reading.window.size)
+
+
+def map_pose(reading: Reading) -> Pose:
+    """The reading's joints in the pixels of its maps, where all fitting is done."""
+    window = reading.window
+    return Pose(window.inward(reading.pose.points), reading.pose.confidence, window.size, reading.pose.depth)
+
+
+def _on_tube(part: np.ndarray, surface: np.ndarray) -> np.ndarray:
+    radius = GIRTH[part, None] / (2 * np.pi)
+    return np.column_stack([10.0 * part, surface[:, 0] * LENGTH[part], surface[:, 1:] * radius])
+
+
+@cache
+def _surface_index() -> KDTree:
+    rig = load_rig()
+    return KDTree(_on_tube(rig.part, rig.surface)[: LANDMARKS.start])
+
+
+def _surface_pulls(reading: Reading, scale: float) -> Pulls:
+    """Pull the vertices that a grid of pixels is read to show onto those pixels."""
+    stride = max(int(0.05 * scale), 1)
+    usable = (
+        dilate(reading.person, -2)
+        & ~among(reading.labels, Label.BAG, Label.HAIR)
+        & (reading.parts != Part.SKIRT)
+    )
+    y, x = np.array(np.nonzero(usable[::stride, ::stride])) * stride
+    surface = reading.surface[y, x]
+    certainty = np.linalg.norm(surface[:, 1:], axis=1).clip(0.1, 1)  # a doubtful angle averages to nothing
+    surface[:, 1:] /= certainty[:, None]
+    index = _surface_index().query(_on_tube(reading.parts[y, x], surface))[1]
+    return Pulls.to_pixels(index, np.column_stack([x, y]) + 0.5, 0.12 * scale / certainty**2)
+
+
+def _outline_pulls(drawing: Drawing, groups: np.ndarray, scale: float, reach: float) -> Pulls:
+    matches = match_outline(drawing, groups, scale, reach)
+    value = (drawing.points[matches.index, :2] * matches.outward).sum(1) + matches.gap
+    return Pulls(
+        matches.index,
+        np.pad(matches.outward, ((0, 0), (0, 1))),
+        value,
+        0.022 * scale / np.sqrt(matches.weight),
+    )
+
+
+def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
+    """Follow the skirt down for as long as draped cloth covers a fair share of it."""
+    rig = load_rig()
+    skirt = rig.part == Part.SKIRT
+    along = rig.surface[skirt, 0]
+    ring, (draped, shown) = (along * 35).round().astype(int), np.zeros((2, 36))
+    for reading, points in zip(readings, drawings, strict=True):
+        body = (
+            reading.person
+            & (reading.labels != Label.BAG)
+            & ~among(reading.parts, *range(Part.L_ARM, Part.L_LEG))
+        )
+        shown += np.bincount(ring, look_up(body, points[skirt, :2]), 36)
+        draped += np.bincount(ring, look_up(body & among(reading.labels, *DRAPED), points[skirt, :2]), 36)
+    below = np.linspace(0, 1, 36) > CROTCH
+    gain = np.cumsum((draped - 0.3 * shown) / (shown + 3) * below)
+    if gain.max() < 0.6:
+        return 0.0
+    last = gain.argmax()
+    cut_off = shown[last + 2 :].sum() < 5  # by the frame: knee length is the best guess
+    return max((last + 0.5) / 35, 0.55 * cut_off)
+
+
+def _hair_length(readings: list[Reading], drawings: list[np.ndarray]) -> float:
+    """0 to 1: how much of the hollow between skull and shoulders hair fills."""
+    rig = load_rig()
+    rise = rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1]
+    nape = (np.abs(rise - 0.085) < 0.03) & (
+        np.linalg.norm(rig.shapes[SHAPES.index("long_hair")], axis=1) > 0.015
+    )
+    hair = [
+        look_up(r.person & (r.labels == Label.HAIR), points[nape, :2]).mean()
+        for r, points in zip(readings, drawings, strict=True)
+    ]
+    return float(np.interp(max(hair), [0.1, 0.35], [0, 1]))
+
+
+def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[Stance]]:
+    """The figure, and its stance in each reading's maps."""
+    rig, poses = load_rig(), [map_pose(reading) for reading in readings]
+    mean = np.array([0.0] * len(BUILD) + [0.3] * len(LOOSENESS))
+    shape, priors = mean, [lifter.lift(pose) for pose in poses]
+    stances = [Stance.over(pose, turns, shape) for pose, turns in zip(poses, priors, strict=True)]
+    anchors = [
+        joint_pulls(pose, stance.camera.scale) + _surface_pulls(reading, stance.camera.scale)
+        for pose, reading, stance in zip(poses, readings, stances, strict=True)
+    ]
+    for _ in range(4):
+        shape, stances = step(shape, stances, anchors, priors, (mean, _DEVIATION))
+
+    long_hair = SHAPES.index("long_hair")
+    shape[long_hair] = 1
+    drawings = [stance.project(rig, shape) for stance in stances]
+    hem = _find_hem(readings, drawings)
+    shape[long_hair] = mean[long_hair] = _hair_length(readings, drawings)
+
+    groups = [pixel_groups(reading) for reading in readings]
+    for reach in (0.16, 0.12, 0.08, 0.06):
+        pulls = [
+            anchor
+            + _outline_pulls(Figure(shape, hem).drawing(stance, reading), group, stance.camera.scale, reach)
+            for anchor, stance, reading, group in zip(anchors, stances, readings, groups, strict=True)
+        ]
+        shape, stances = step(shape, stances, pulls, priors, (mean, _DEVIATION))
+        shape = np.maximum(shape, _LOWEST)
+    return Figure(shape, _find_hem(readings, [stance.project(rig, shape) for stance in stances])), stances

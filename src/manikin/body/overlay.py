@@ -1,0 +1,95 @@
+"""Where a part moves without turning, carry the photo over as it is, with its true outline.
+
+A grid over the photo is pinned to the figure and moves with it. Cells that keep their shape need no
+mesh to explain them, so fingers, strands of hair and folds that stand off the figure all survive.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from manikin.body.outline import CORE, GROUP
+from manikin.body.raster import Fragments, rasterise
+from manikin.body.rig import blend_turns, load_rig, rotate
+from manikin.body.solver import Stance
+from manikin.body.view import View
+from manikin.core.parsing import Label
+from manikin.core.pose import Size
+from manikin.imaging.ops import dilate, look_up, nearest, ramp
+
+_CELL = 0.018  # metres
+_PINS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    view: View
+    nodes: np.ndarray  # (rows, columns, 2) in the reading's maps
+    pins: sparse.csr_array  # (nodes, V) the vertices that each node moves with
+    alive: np.ndarray  # (rows, columns) on or near the person
+    usable: np.ndarray  # (rows, columns) not a bag
+
+    @staticmethod
+    def of(view: View) -> "Overlay":
+        reading, cell = view.reading, max(_CELL * view.scale, 2)
+        axes = (np.linspace(0, side, int(side / cell) + 2, dtype=np.float32) for side in view.drawing.size)
+        nodes = np.stack(np.meshgrid(*axes), -1)
+        inner = nodes.clip(0.5, np.subtract(view.drawing.size, 0.5))
+        distance, index = nearest(reading.person)
+        group = look_up(
+            np.where(reading.labels == Label.HAIR, CORE, GROUP.take(reading.parts)).take(index), inner
+        )
+        # Each node is pinned to the limb that it was read as, even where the figure has another in front.
+        vertices = np.flatnonzero(view.drawing.visible())
+        apart = 0.05 * view.scale
+
+        def spaced(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+            return np.column_stack([points, apart * (groups[:, None] == np.unique(GROUP))])
+
+        tree = KDTree(spaced(view.drawing.points[vertices, :2], GROUP[load_rig().part[vertices]]))
+        alive = look_up(distance, inner) < 2.5 * cell
+        gaps, found = tree.query(spaced(nodes[alive], group[alive]), min(_PINS, len(vertices)))
+        shares = (gaps + 0.1 * cell) ** -2
+        places = np.flatnonzero(alive).repeat(_PINS), vertices[found].ravel()
+        pins = sparse.csr_array(
+            ((shares / shares.sum(1, keepdims=True)).ravel(), places), (alive.size, len(view.facing))
+        )
+        bag = dilate((reading.labels == Label.BAG) & reading.person, cell)
+        return Overlay(view, nodes, pins.astype(np.float32), alive, ~look_up(bag, inner))
+
+    def draw(self, points: np.ndarray, stance: Stance, size: Size) -> tuple[Fragments, np.ndarray]:
+        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm."""
+        view, grid = self.view, self.alive.shape
+        zoom = stance.camera.scale / view.scale
+        turn = blend_turns(self.pins @ load_rig().weights, stance.turns @ view.stance.turns.swapaxes(1, 2))
+        in_plane = turn[:, :2, :2] * np.float32([[1, -1], [-1, 1]])
+        moved = self.pins @ points
+        moved[:, :2] += zoom * rotate(
+            in_plane, self.nodes.reshape(-1, 2) - self.pins @ view.drawing.points[:, :2]
+        )
+
+        calm = np.where(self.alive, ramp(turn[:, 2, 2], 0.90, 0.97).reshape(grid) * self.usable, 1).astype(
+            np.float32
+        )
+        laid = moved[:, :2].reshape(*grid, 2)
+        for axis in range(2):
+            length = np.linalg.norm(np.diff(laid, axis=axis), axis=2) / np.linalg.norm(
+                np.diff(self.nodes, axis=axis), axis=2
+            )
+            first, second = ((slice(None),) * axis + (half,) for half in (slice(-1), slice(1, None)))
+            intact = ramp(np.abs(length / zoom - 1), 0.55, 0.3)
+            intact[~(self.alive[first] & self.alive[second])] = 1
+            for end in (first, second):
+                calm[end] = np.minimum(calm[end], intact)
+        calm = cv2.erode(calm, np.ones((3, 3)))
+        calm = np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1)).ravel()
+
+        number = np.arange(calm.size).reshape(grid)
+        a, b, c, d = number[:-1, :-1], number[1:, :-1], number[1:, 1:], number[:-1, 1:]
+        faces = np.concatenate([np.stack(corners, -1).reshape(-1, 3) for corners in ((a, b, c), (a, c, d))])
+        faces = faces[self.alive.take(faces).all(1) & (calm.take(faces).max(1) > 0)]
+        fragments = rasterise(moved[faces], size)
+        return fragments, fragments.interpolate(np.column_stack([self.nodes.reshape(-1, 2), calm])[faces])

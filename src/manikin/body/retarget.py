@@ -1,0 +1,94 @@
+"""Put a captured person into a pose. A pose gives directions and placement; the build stays their own."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from manikin.body.camera import Camera, flatten
+from manikin.body.fit import map_pose
+from manikin.body.lifter import Lifter
+from manikin.body.person import Person
+from manikin.body.rig import BUILD, SHAPES, Bone, load_rig, to_global, to_local
+from manikin.body.solver import Stance, joint_pulls, step
+from manikin.body.view import View
+from manikin.body.warp import likeness
+from manikin.core.pose import FACE_JOINTS, Joint, Pose
+from manikin.imaging.ops import ramp
+
+J = Joint
+_TRUNK = [J.NECK, J.R_SHOULDER, J.L_SHOULDER, J.R_HIP, J.L_HIP]
+_LIMBS = [  # bones, and the joints that tell how they lie
+    (slice(Bone.PELVIS, Bone.NECK), _TRUNK),
+    (slice(Bone.NECK, Bone.L_CLAVICLE), FACE_JOINTS),
+    (slice(Bone.L_CLAVICLE, Bone.R_CLAVICLE), [J.L_ELBOW, J.L_WRIST, J.L_KNUCKLE]),
+    (slice(Bone.R_CLAVICLE, Bone.L_THIGH), [J.R_ELBOW, J.R_WRIST, J.R_KNUCKLE]),
+    (slice(Bone.L_THIGH, Bone.R_THIGH), [J.L_KNEE, J.L_ANKLE, J.L_TOE, J.L_HEEL]),
+    (slice(Bone.R_THIGH, None), [J.R_KNEE, J.R_ANKLE, J.R_TOE, J.R_HEEL]),
+]
+_IN_ONE_PIECE = {  # the joint that shows the piece, and the degrees of turn that it may be spared
+    Bone.HEAD: (J.NOSE, 35), Bone.L_FOOT: (J.L_ANKLE, 35), Bone.R_FOOT: (J.R_ANKLE, 35),
+    Bone.L_HAND: (J.L_KNUCKLE, 35), Bone.R_HAND: (J.R_KNUCKLE, 35),
+}  # fmt: skip
+_LEEWAY = np.where(np.arange(len(SHAPES)) < len(BUILD), 0.8, 0.01)
+
+
+def _resemblance(view: View, pose: Pose, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How closely `pose` repeats a photo's, 0 to 1 by bone and by joint; and that photo's misfit in its pixels."""
+    own, bones, joints = map_pose(view.reading), np.zeros(len(Bone)), np.zeros(len(Joint))
+    shared = own.known & pose.known
+    anchors = shared & np.isin(np.arange(len(Joint)), _TRUNK)
+    if shared.sum() < 3:
+        return bones, joints, np.zeros_like(pose.points)
+    camera = Camera.matching(own.points, pose.points, 1.0 * (anchors if anchors.sum() > 3 else shared))
+    gaps = np.linalg.norm(own.points * camera.scale + camera.origin - pose.points, axis=1) / (
+        camera.scale * view.scale
+    )
+    for chain, members in _LIMBS:
+        worst = gaps[members][shared[members]].max(initial=0)
+        unseen = (pose.known & ~own.known)[members[:2]].any() and members is not _TRUNK
+        bones[chain] = joints[members] = ramp(worst, 0.06, 0.02) * (not unseen)
+    misfit = (own.points - view.stance.project(load_rig().skeleton, shape)[:, :2]) * shared[:, None]
+    return bones * bones[0], joints * bones[0], misfit * camera.scale
+
+
+def _between(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarray:
+    way = Rotation.from_matrix(start.swapaxes(-1, -2) @ end).as_rotvec()
+    return start @ Rotation.from_rotvec(way * share[..., None]).as_matrix()
+
+
+def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
+    """The stance that 2D joints ask for.
+
+    The joints are first fitted with a body that is free to change, so that another person's proportions
+    do not bend this one's limbs. Limbs that lie as in one of the photos keep that photo's fit.
+    """
+    shape = person.figure.shape
+    matches = [(*_resemblance(view, pose, shape), view) for view in person.views]
+    bones, joints, misfit, view = max(matches, key=lambda match: match[0].sum())
+    prior = to_global(_between(to_local(lifter.lift(pose)), to_local(view.stance.turns), bones))
+    pose = Pose(
+        pose.points - joints[:, None] * misfit,
+        pose.confidence,
+        pose.size,
+        None if bones[0] > 0.5 else pose.depth,
+    )
+    free, stances = shape, [Stance.over(pose, prior, shape)]
+    pulls = joint_pulls(pose, stances[0].camera.scale)
+    for _ in range(5):
+        free, stances = step(free, stances, [pulls], [prior], (shape, _LEEWAY))
+    turns = in_one_piece(person, stances[0].turns)
+    return Stance(
+        turns, Camera.matching(flatten(load_rig().skeleton.posed(shape, turns)), pose.points, pose.confidence)
+    )
+
+
+def in_one_piece(person: Person, turns: np.ndarray) -> np.ndarray:
+    """Let head, hands and feet face as in a photo, where that is close, so that they move as they are."""
+    turns, alike = turns.copy(), likeness(person, turns)
+    for bone, (joint, limit) in _IN_ONE_PIECE.items():
+        cosines = alike[:, bone] * [view.reading.pose.known[joint] for view in person.views]
+        if cosines.max() > np.cos(np.radians(limit)):
+            photographed = person.views[cosines.argmax()].stance.turns[bone]
+            change = turns[bone] @ photographed.T
+            roll = np.arctan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1])
+            turns[bone] = Rotation.from_rotvec([0, 0, roll]).as_matrix() @ photographed
+    return turns

@@ -1,0 +1,122 @@
+"""Flow and visibility: where each pixel of a new pose lies in each photo, and whether the photo shows it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from manikin.body.atlas import read_atlas
+from manikin.body.person import Person
+from manikin.body.raster import Fragments, front_facing, rasterise
+from manikin.body.rig import load_rig, skin, to_local, vertex_normals
+from manikin.body.solver import Stance
+from manikin.core.parsing import Part
+from manikin.core.pose import Size
+from manikin.imaging.ops import ramp
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """One photo's share of a new pose, at N pixels."""
+
+    pixel: np.ndarray  # (N,) y * width + x
+    source: np.ndarray  # (N, 2) in the reading's maps
+    visible: np.ndarray  # (N,) 0 to 1
+    merit: np.ndarray  # (N,) how good a view this is, among those that show the pixel
+    calm: np.ndarray  # (N,) 0 to 1: how far the photo's own outline holds here
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    stance: Stance
+    surface: Fragments
+    uv: np.ndarray  # (N, 2)
+    normals: np.ndarray  # (N, 3)
+    depth: np.ndarray  # (N,)
+    flows: list[Flow]
+
+
+def likeness(person: Person, turns: np.ndarray) -> np.ndarray:
+    """(K, B) the cosine of the angle by which each bone has turned out of each photo's plane."""
+    return np.stack([(turns[:, 2] * view.stance.turns[:, 2]).sum(1) for view in person.views])
+
+
+def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
+    """(V, 3) the posed figure. Each bone takes its outline from the photos that saw it most alike."""
+    rig, alike = load_rig(), likeness(person, turns)
+    bent = np.stack([(to_local(turns) * to_local(view.stance.turns)).sum((1, 2)) for view in person.views])
+    bent[:, 0] = 3
+    # An outline holds from the opposite side too, but a bent joint folds the cloth anew.
+    closeness = np.maximum(alike, -0.9 * alike) + (bent - 3) / 8
+    shares = np.exp(30 * (closeness - closeness.max(0)))
+    shares *= np.interp(closeness.max(0), [0.3, 0.9, 0.995], [0.3, 0.5, 1]) / shares.sum(0)
+    rest, pivots = rig.shaped(person.figure.shape)
+    for view, share in zip(person.views, shares, strict=True):
+        rest += (rig.weights @ share)[:, None] * view.bulge
+    return skin(rest, pivots, rig.weights, turns)
+
+
+def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp:
+    """The warp into a picture of `size`, where the figure has these `dressed_points`."""
+    rig, texture = load_rig(), person.texture
+    projected, normals = stance.camera.project(points), vertex_normals(points, rig.faces)
+    corners = projected.take(rig.faces, axis=0)
+    skirt = rig.part[rig.faces[:, 0]] == Part.SKIRT
+    corners[skirt, :, 2] += 0.02  # so that a knee does not poke through
+
+    def opaque(fragments: Fragments) -> np.ndarray:
+        return read_atlas(texture.alpha, fragments.interpolate(rig.uv)) > 0.5
+
+    drawn = person.figure.drawn(0.1) & (front_facing(corners) | skirt)
+    surface = rasterise(corners, size, drawn, opaque if person.figure.hem else None)
+    values = surface.interpolate(
+        np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2)
+    )
+    uv, pixel = np.ascontiguousarray(values[:, :2]), surface.pixel.numpy()
+
+    flows = []
+    tolerant = rig.part == Part.HEAD  # a stretched cheek is still better than a made-up one
+    for view, overlay, shown, alike in zip(
+        person.views, person.overlays, texture.shown, likeness(person, stance.turns), strict=True
+    ):
+        stretch = view.facing / np.abs(normals[:, 2]).clip(0.35)
+        sharp = ramp(stretch, np.where(tolerant, 0.12, 0.28), np.where(tolerant, 0.3, 0.6))
+        merit = (view.facing.clip(0) + 0.1) * np.exp(1.5 * rig.weights @ alike)
+        mesh = surface.interpolate(np.column_stack([view.drawing.points[:, :2], sharp, merit])[rig.faces])
+        flow = Flow(
+            pixel,
+            mesh[:, :2],
+            mesh[:, 2] * read_atlas(shown, uv),
+            mesh[:, 3],
+            np.zeros(len(pixel), np.float32),
+        )
+        if alike.max() > 0.9:
+            flow = _with_overlay(flow, *overlay.draw(projected, stance, size), view.scale)
+        flows.append(flow)
+    return Warp(stance, surface, uv, values[:, 2:5], values[:, 5], flows)
+
+
+def _with_overlay(flow: Flow, fragments: Fragments, overlay: np.ndarray, scale: float) -> Flow:
+    """Join the overlay to the mesh's flow. It counts beyond the mesh, and on it where the two agree."""
+    place = fragments.image(np.arange(len(overlay), dtype=np.int32), -1).ravel().take(flow.pixel)
+    on_mesh = np.flatnonzero(place >= 0)
+    laid = overlay.take(place[on_mesh], axis=0)
+    gap = laid[:, :2] - flow.source.take(on_mesh, axis=0)
+    source, calm = flow.source.copy(), flow.calm
+    calm[on_mesh] = (
+        laid[:, 2]
+        * ramp(cv2.magnitude(gap[:, 0].copy(), gap[:, 1].copy()).ravel(), 0.03 * scale, 0.015 * scale)
+        if len(gap)
+        else 0
+    )
+    source[on_mesh] += calm[on_mesh, None] * gap
+    beyond = np.ones(len(overlay), bool)
+    beyond[place[on_mesh]] = False
+    extra, nothing = overlay[beyond], np.zeros(beyond.sum(), np.float32)
+    return Flow(
+        np.concatenate([flow.pixel, fragments.pixel.numpy()[beyond]]),
+        np.concatenate([source, extra[:, :2]]),
+        np.concatenate([np.maximum(flow.visible, calm), extra[:, 2]]),
+        np.concatenate([flow.merit + 8 * calm, nothing + 8 * extra[:, 2]]),
+        np.concatenate([calm, extra[:, 2]]),
+    )

@@ -1,0 +1,131 @@
+"""How Manikin is scored on the validation photos."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+
+from manikin.body.person import Person
+from manikin.core.parsing import Label, among
+from manikin.core.pose import OPENPOSE_JOINTS, Joint, Pose
+from manikin.core.reading import Reading
+from manikin.core.window import Window, whole
+from manikin.data.example import SKIN_OR_FACE
+from manikin.data.photos import Shot, Street, Studio
+from manikin.evaluation.metrics import class_iou, confusion, dino_distance, person_iou, psnr
+from manikin.jobs.manikin import Manikin
+from manikin.perception.backbone import Backbone
+
+Scores = dict[str, float]
+SCORED_CLASSES = [*range(Label.FACE), Label.SKIN]
+
+
+def _as_filed(pose: Pose) -> Pose:
+    """What is left of a pose in the file that `manikin read` writes."""
+    return Pose(pose.points, pose.confidence * (np.arange(len(Joint)) < OPENPOSE_JOINTS), pose.size)
+
+
+def _squared(image: Image.Image) -> np.ndarray:
+    return np.asarray(ImageOps.pad(image, (256, 256), Image.Resampling.LANCZOS, "white"))
+
+
+class Evaluation:
+    def __init__(self, manikin: Manikin, root: Path) -> None:
+        self.manikin, self.street, self.studio = manikin, Street(root), Studio(root)
+
+    @cached_property
+    def _readings(self) -> dict[Shot, Reading]:
+        return {
+            shot: self.manikin.read(self.studio.path(shot)) for shot in self.studio.shots(validation=True)
+        }
+
+    @cached_property
+    def _people(self) -> dict[Shot, Person]:
+        return {
+            shot: Person.capture([reading], self.manikin.lifter) for shot, reading in self._readings.items()
+        }
+
+    def parsing(self) -> Scores:
+        """IoU over all the pixels of the street validation photos that have masks, faces counted as skin."""
+        counts, names = (
+            np.zeros((len(Label), len(Label)), int),
+            self.street.names(validation=True, masked=True),
+        )
+        for name in names:
+            maps = self.street.example(name).labels, self.manikin.read(self.street.path(name)).parsing
+            counts += confusion(*(np.where(among(m, Label.FACE, SKIN_OR_FACE), Label.SKIN, m) for m in maps))
+        iou = class_iou(counts)
+        scores = {"photos": len(names), "miou": iou[SCORED_CLASSES].mean(), "person_iou": person_iou(counts)}
+        return scores | {f"iou_{Label(label).name.lower()}": iou[label] for label in SCORED_CLASSES}
+
+    def joints(self) -> Scores:
+        """OpenPose joints within 12 px of their labels, at 256 px high. One that is not found is a miss."""
+        hits, turned = [], 0
+        for shot, reading in self._readings.items():
+            labels, pose = self.studio.joints(shot)[:OPENPOSE_JOINTS, :2], reading.pose
+            inside = ((labels > 0) & (labels < reading.photo.size)).all(1)
+            gaps = (
+                np.linalg.norm(pose.points[:OPENPOSE_JOINTS] - labels, axis=1) * 256 / reading.photo.size[1]
+            )
+            hits += ((gaps <= 12) & pose.known[:OPENPOSE_JOINTS])[inside].tolist()
+            pair = (
+                [Joint.L_HIP, Joint.R_HIP]
+                if shot.framing == "lower"
+                else [Joint.L_SHOULDER, Joint.R_SHOULDER]
+            )
+            turned += (np.subtract(*pose.points[pair, 0]) > 0) == (shot.view == "back")
+        return {
+            "photos": len(self._readings),
+            "joints": len(hits),
+            "within_12px": np.mean(hits),
+            "front_back_swaps": turned,
+        }
+
+    def shifted(self) -> Scores:
+        """Each photo re-posed to its own joints, a tenth smaller or larger and a tenth of its width aside.
+
+        PSNR is taken against the photo moved likewise, over the part of the canvas that it still covers.
+        """
+        scores = []
+        for (shot, person), zoom in zip(self._people.items(), itertools.cycle([0.9, 0.9, 1.1, 1.1])):
+            photo, size = person.photos[0], np.array(person.photos[0].size)
+            shift = size * ((1 - zoom) / 2 + np.array([0.1 if shot.view == "back" else -0.1, 0]))
+            result = self.manikin.repose(
+                person, _as_filed(self._readings[shot].pose).moved(zoom, shift, photo.size)
+            )
+            window = Window((whole(photo.size) - shift) / zoom, photo.size)
+            covered = window.cut(np.full(size[::-1], 255, np.uint8)) == 255
+            scores.append(psnr(np.asarray(result.image)[covered], window.cut(photo.pixels)[covered]))
+        return {"photos": len(scores), "psnr": np.mean(scores), "lowest_psnr": min(scores)}
+
+    def pairs(self) -> Scores:
+        """Each photo re-posed to the joints read from each other photo of its outfit, legs-only photos aside."""
+        backbone, scores = Backbone(torch.device("cpu"), torch.float32), defaultdict(list)
+        shots = [shot for shot in self._readings if shot.framing != "lower"]
+        for source, target in itertools.permutations(shots, 2):
+            if source.group == target.group:
+                truth, unchanged = (
+                    _squared(Image.fromarray(self._readings[s].photo.pixels)) for s in (target, source)
+                )
+                result = _squared(
+                    self.manikin.repose(self._people[source], self._readings[target].pose).image
+                )
+                for prefix, image in (("", result), ("unchanged_", unchanged)):
+                    scores[f"{prefix}psnr"].append(psnr(image, truth))
+                    scores[f"{prefix}dino_distance"].append(dino_distance(backbone, image, truth))
+        return {"pairs": len(scores["psnr"])} | {
+            name: float(np.mean(values)) for name, values in scores.items()
+        }
+
+
+PROTOCOLS: dict[str, Callable[[Evaluation], Scores]] = {
+    "parsing": Evaluation.parsing,
+    "joints": Evaluation.joints,
+    "shifted": Evaluation.shifted,
+    "pairs": Evaluation.pairs,
+}

@@ -1,0 +1,97 @@
+"""Pose files: OpenPose (18 or 25 joints), DWPose and ComfyUI, and COCO-17."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
+
+from manikin.core.errors import InputError, NoPersonError
+from manikin.core.pose import OPENPOSE_JOINTS, Joint, Pose, Size
+
+_LAYOUTS = {  # for each count of points, the file's index of each of our joints; -1 if it has none
+    17: [0, -1, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3],
+    18: list(range(18)),
+    25: [0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 22, 24, 19, 21],
+}
+_FEWEST_JOINTS = 4
+
+
+class _Body(BaseModel):
+    numbers: list[FiniteFloat | None] | None = Field(
+        validation_alias=AliasChoices("pose_keypoints_2d", "keypoints")
+    )
+
+
+class _Canvas(BaseModel):
+    width: PositiveInt | None = Field(None, validation_alias=AliasChoices("canvas_width", "width"))
+    height: PositiveInt | None = Field(None, validation_alias=AliasChoices("canvas_height", "height"))
+
+
+class _Frame(_Canvas):
+    bodies: list[_Body] = Field(validation_alias=AliasChoices("people", "annotations"))
+    images: list[_Canvas] = []
+
+
+_FILE: TypeAdapter[Any] = TypeAdapter(_Frame | list[_Body] | list[_Frame] | _Body)
+
+
+def read_pose(path: Path, default_size: Size) -> Pose:
+    """The largest person of the file's first frame. Units of 0 to 1 with no canvas span `default_size`."""
+    try:
+        content = _FILE.validate_python(json.loads(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValidationError, ValueError) as error:
+        raise InputError(f"{path} is not an OpenPose, DWPose or COCO keypoint file.") from error
+    bodies, size = content if isinstance(content, list) else [content], None
+    if bodies and isinstance(frame := bodies[0], _Frame):
+        canvas, bodies = frame.images[0] if len(frame.images) == 1 else frame, frame.bodies
+        size = (canvas.width, canvas.height) if canvas.width and canvas.height else None
+    poses = [_pose(body.numbers, size, default_size, path) for body in bodies if body.numbers]
+    poses = [pose for pose in poses if pose.known.sum() >= _FEWEST_JOINTS and _extent(pose) > 0]
+    if not poses:
+        raise NoPersonError(f"No person found in {path}. A pose needs at least {_FEWEST_JOINTS} joints.")
+    return max(poses, key=_extent)
+
+
+def _extent(pose: Pose) -> float:
+    return float(np.linalg.norm(np.ptp(pose.points[pose.known], axis=0)))
+
+
+def _pose(numbers: list[float | None], size: Size | None, default_size: Size, path: Path) -> Pose:
+    if (layout := _LAYOUTS.get(len(numbers) / 3)) is None:  # type: ignore[call-overload]
+        raise InputError(
+            f"{path} has {len(numbers)} numbers for a body. Give x, y and confidence of 17, 18 or 25 joints."
+        )
+    given = np.array([*numbers, 0, 0, 0], float).reshape(-1, 3)[layout + [-1] * (len(Joint) - len(layout))]
+    known = (
+        np.isfinite(given).all(1)
+        & (given[:, 2] > 0.05)
+        & (given[:, :2] != 0).any(1)
+        & (given[:, :2] != -1).any(1)
+    )
+    points, confidence = (
+        np.where(known[:, None], given[:, :2], 0),
+        np.where(known, given[:, 2].clip(0.3, 1), 0),
+    )
+    shoulders = [Joint.L_SHOULDER, Joint.R_SHOULDER]
+    if known[shoulders].all() and not known[Joint.NECK]:
+        points[Joint.NECK], confidence[Joint.NECK] = points[shoulders].mean(0), confidence[shoulders].min()
+    if np.abs(points).max() < 4:  # no body is that few pixels across
+        size = size or default_size
+        points = points * size
+    return Pose(points, confidence, size)
+
+
+def encode_pose(pose: Pose) -> bytes:
+    """OpenPose's 18 joints in pixels, with the canvas as ComfyUI writes it. Unknown joints are zeros."""
+    rows = np.column_stack([pose.points, pose.confidence]) * pose.known[:, None]
+    frame: dict[str, Any] = {
+        "version": 1.3,
+        "people": [{"pose_keypoints_2d": (rows[:OPENPOSE_JOINTS].round(3) + 0).ravel().tolist()}],
+    }
+    if pose.size:
+        frame["canvas_width"], frame["canvas_height"] = pose.size
+    return json.dumps(frame).encode() + b"\n"

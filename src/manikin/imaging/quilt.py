@@ -1,0 +1,47 @@
+"""Make a tileable swatch of a cloth from a photo of it."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+SWATCH = 192
+_CANDIDATES = 160
+
+
+def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
+    """(SWATCH, SWATCH, 3) the cloth's departures from its mean colour, or None if too little of it shows.
+
+    Only its most typical patches are used, so a check or a floral carries on, and a logo, a zip or a
+    pocket does not. Patches are never flipped.
+    """
+    room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
+    side = next(
+        (side for side in (32, 24, 16, 12, 8) if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0
+    )
+    if not side:
+        return None
+    y, x = rng.choice(np.argwhere(room > side // 2), _CANDIDATES).T - side // 2
+    patches = sliding_window_view(image, (side, side, 3))[y, x, 0].astype(np.float32)
+    means = patches.mean((1, 2))
+    patches -= means[:, None, None]
+    energy = np.sqrt(np.square(patches).mean((1, 2, 3)))
+    oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(
+        energy - np.percentile(energy, 35)
+    )
+    patches = patches[np.argsort(oddness)[: _CANDIDATES // 3]]
+
+    stride = {32: 24, 24: 16, 16: 12, 12: 8, 8: 6}[side]
+    edge = np.minimum(np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5, side - stride) / (
+        side - stride
+    )
+    feather = (np.outer(edge, edge) ** 2)[..., None].astype(np.float32)
+    total, mass = np.zeros((SWATCH, SWATCH, 3), np.float32), np.zeros((SWATCH, SWATCH, 1), np.float32)
+    flat, squares = patches.reshape(len(patches), -1), np.square(patches).sum(3).reshape(len(patches), -1)
+    for top in range(0, SWATCH, stride):
+        for left in range(0, SWATCH, stride):
+            place = np.ix_((top + np.arange(side)) % SWATCH, (left + np.arange(side)) % SWATCH)
+            laid = mass[place]
+            misfit = squares @ (laid > 0).ravel() - 2 * flat @ (total[place] / (laid + 1e-12)).ravel()
+            total[place] += feather * patches[np.argsort(misfit)[rng.integers(4)]]
+            mass[place] += feather
+    return total / mass

@@ -1,0 +1,76 @@
+"""Draw a captured person in a new pose."""
+
+import numpy as np
+from PIL import Image
+
+from manikin.body.fusion import fuse
+from manikin.body.lifter import Lifter
+from manikin.body.person import Person
+from manikin.body.postures import Posture, posture_turns
+from manikin.body.retarget import follow, in_one_piece
+from manikin.body.rig import load_rig
+from manikin.body.solver import Stance
+from manikin.body.warp import dressed_points, warp
+from manikin.core.errors import InputError
+from manikin.core.pose import Pose, Size
+from manikin.core.window import point_box
+from manikin.formats.pictures import PhotoLike
+from manikin.jobs.advice import advise
+from manikin.jobs.background import make_background
+from manikin.jobs.result import Result
+from manikin.jobs.staging import Framing, frame, letterbox, parse_size
+
+
+def repose(
+    person: Person,
+    pose: Posture | Pose,
+    lifter: Lifter,
+    size: Size | None,
+    framing: Framing | None,
+    background: PhotoLike | None,
+) -> Result:
+    first = person.views[0].reading
+    canvas = (pose.size if isinstance(pose, Pose) else None) or first.photo.size
+    size = parse_size(size or canvas)
+    if isinstance(pose, Posture):
+        turns, camera = in_one_piece(person, posture_turns(load_rig(), pose)), None
+    else:
+        stance = follow(person, pose, lifter)
+        turns, camera = stance.turns, letterbox(stance.camera, canvas, size)
+        if pose.size is None and not ((pose.points >= 0) & (pose.points <= canvas)).all():
+            camera = None  # the joints belong to some larger canvas, of which the file says nothing
+    points = dressed_points(person, turns)
+    if framing or camera is None:
+        camera = frame(points, framing or "full", size)
+
+    # All the work is done in the box that the figure fills.
+    box = (
+        point_box(camera.project(points)[person.figure.vertices(), :2])
+        + np.array([[-0.08], [0.08]]) * camera.scale
+    )
+    (left, top), (right, bottom) = box.clip(0, size).astype(int).tolist()
+    warped = (
+        warp(
+            person,
+            Stance(turns, camera.zoomed(1, -np.array([left, top]))),
+            points,
+            (right - left, bottom - top),
+        )
+        if right > left and bottom > top
+        else None
+    )
+    if warped is None or not len(warped.uv):
+        raise InputError(
+            "The pose lies outside its canvas. Check the file's canvas size, or choose a framing."
+        )
+    fusion = fuse(person, warped)
+
+    image, figure = make_background(background, first, size), Image.fromarray(fusion.image)
+    image.paste(figure, (left, top), figure if image.mode == "RGB" else None)
+    sources = np.full(size[::-1], -2, np.int8)
+    sources[top:bottom, left:right] = np.where(
+        fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2
+    )
+    return Result(
+        image, sources, advise(person, warped, fusion.source.take(warped.surface.pixel.numpy()) == 0)
+    )

@@ -1,0 +1,49 @@
+"""Where the figure stands in the result, and how large that is."""
+
+from typing import Literal
+
+import numpy as np
+
+from manikin.body.camera import Camera, flatten
+from manikin.body.rig import LANDMARKS, load_rig
+from manikin.core.errors import InputError
+from manikin.core.parsing import Part
+from manikin.core.pose import Joint, Size
+from manikin.formats.pictures import MAX_PIXELS
+
+Framing = Literal["full", "upper"]
+_SIDES = 16, 16000
+
+
+def parse_size(size: str | Size) -> Size:
+    try:
+        width, height = map(int, size.lower().split("x") if isinstance(size, str) else size)
+    except (TypeError, ValueError):
+        raise InputError(f"Cannot read the size {size!r}. Give width and height, as in 512x768.") from None
+    if min(width, height) < _SIDES[0] or max(width, height) > _SIDES[1] or width * height > MAX_PIXELS:
+        raise InputError(
+            f"Cannot make a picture of {width}x{height}. "
+            f"Keep each side from {_SIDES[0]} to {_SIDES[1]} pixels, and all within {MAX_PIXELS // 10**6} megapixels."
+        )
+    return width, height
+
+
+def frame(points: np.ndarray, framing: Framing, size: Size) -> Camera:
+    """The camera that shows the whole figure, or all of it down to the thighs, with a margin."""
+    flat = flatten(points)
+    body = flat[load_rig().part != Part.SKIRT]
+    top, bottom = body[:, 1].min(), body[:, 1].max()
+    if framing == "upper":
+        bottom = flat[LANDMARKS][[Joint.L_HIP, Joint.R_HIP], 1].mean() + 0.2
+    left, right = np.sort(body[body[:, 1] <= bottom, 0])[[0, -1]]
+    below = 0.04 if framing == "full" else 0
+    scale = min((0.95 - below) * size[1] / (bottom - top), 0.92 * size[0] / (right - left))
+    spare = (0.95 - below) * size[1] - scale * (bottom - top)
+    floor = (1 - below) * size[1] - spare / 2 * (framing == "full")
+    return Camera(float(scale), np.array([size[0] / 2 - scale * (left + right) / 2, floor - scale * bottom]))
+
+
+def letterbox(camera: Camera, canvas: Size, size: Size) -> Camera:
+    """The camera for a picture of `size` that holds all of `canvas`, centred."""
+    zoom = np.divide(size, canvas).min()
+    return camera.zoomed(zoom, (np.array(size) - zoom * np.array(canvas)) / 2)
