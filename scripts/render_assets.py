@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from manikin.body.camera import Camera, flatten
-from manikin.body.postures import POSTURES, posture_turns
+from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.rig import BUILD, LANDMARKS, Bone, load_rig
 from manikin.body.texture import FACE_SPAN
 from manikin.core.files import ASSETS
@@ -50,7 +50,7 @@ def example(wardrobe: Path) -> None:
     shirt = _lettered(
         tailor.garment("top/tshirt_blue", Label.TOP, 2, 0.004), tailor.points[LANDMARKS][Joint.NECK, 1] - 0.1
     )
-    hair = dyed(tailor.garment("hair/bob02", Label.HAIR), np.array([84.0, 56, 40]), 1)
+    hair = dyed(tailor.garment("hair/ponytail01", Label.HAIR), np.array([84.0, 56, 40]), 1)
     layers = [jeans, shirt, hair, tailor.lining(jeans), tailor.garment("shoes/shoes02", Label.FOOTWEAR)]
     person = _dress(tailor, layers, "toigo_light_skin_female_bronze")
     wall = (
@@ -76,13 +76,17 @@ def stand_in_face(wardrobe: Path) -> None:
         _dress(Tailor(wardrobe, np.zeros(len(BUILD))), [], "young_asian_female"),
         np.tile(np.eye(3), (len(Bone), 1, 1)),
     )
-    scale = 512 / FACE_SPAN
-    camera = Camera(scale, 256 - scale * flatten(person.joints(turns)[Joint.NOSE]))
-    shot = person.render(turns, camera, np.zeros((512, 512, 3), np.uint8), Light((0, 0.5, 1), 0.3, (1, 1, 1)))
-    factor = np.where(
-        shot.person[..., None], shot.image / np.median(shot.image[shot.labels == Label.FACE], 0), 1
-    )
-    small = cv2.resize(200 * factor, (128, 128), interpolation=cv2.INTER_AREA)
+    scale, factors = 512 / FACE_SPAN, []
+    for turned in (turns, euler("y", 90) @ turns):
+        camera = Camera(scale, 256 - scale * flatten(person.joints(turned)[Joint.NOSE]))
+        shot = person.render(
+            turned, camera, np.zeros((512, 512, 3), np.uint8), Light((0.2, 0.5, 1), 0.4, (1, 1, 1))
+        )
+        skin = np.median(shot.image[256:320][shot.labels[256:320] == Label.FACE], 0)
+        factors.append(np.where(shot.person[..., None], shot.image / skin, 1))
+    factor = np.hstack(factors)
+    factor = 0.6 * factor + 0.4 * factor.mean(2, keepdims=True)  # less of this one skin's own tints
+    small = cv2.resize(200 * factor, (384, 192), interpolation=cv2.INTER_AREA)
     Image.fromarray(small.clip(0, 255).astype(np.uint8)).save(ASSETS / "face.png")
 
 

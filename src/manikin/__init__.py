@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from manikin.core.errors import InputError, ManikinError, NoPersonError, WeightsError
+from manikin.core.files import ASSETS
 
 if TYPE_CHECKING:
     from manikin.body.person import Person
@@ -12,7 +13,11 @@ if TYPE_CHECKING:
     from manikin.jobs.manikin import Manikin
     from manikin.jobs.result import Result
 
+EXAMPLE = tuple(ASSETS / "example" / f"{view}.jpg" for view in ("front", "side", "back"))
+"""Three photos of a synthetic person, to try things on."""
+
 __all__ = [
+    "EXAMPLE",
     "InputError",
     "Manikin",
     "ManikinError",

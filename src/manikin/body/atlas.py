@@ -11,8 +11,11 @@ from manikin.body.charts import BAND, GIRTH, HEIGHT, LENGTH, ROW_PART, ROWS, WID
 from manikin.body.raster import rasterise
 from manikin.body.rig import LANDMARKS, load_rig
 from manikin.core.parsing import Part
+from manikin.core.photo import size_of
 from manikin.imaging.ops import blur, nearest, sample
 
+FINE = 2
+"""Colours are kept this many times as fine as the atlas's other maps."""
 PART = np.broadcast_to(ROW_PART[:, None], (HEIGHT, WIDTH))
 ANGLE = (np.arange(WIDTH) + 0.5) * 360 / WIDTH - 180
 """Degrees from the front, for each column."""
@@ -76,5 +79,9 @@ def blur_atlas(image: np.ndarray, metres: float) -> np.ndarray:
     return np.concatenate([blur_band(image[band], part, metres) for part, band in BAND.items()])
 
 
+def finer(image: np.ndarray, mode: int = cv2.INTER_LINEAR) -> np.ndarray:
+    return cv2.resize(image, None, fx=FINE, fy=FINE, interpolation=mode)
+
+
 def read_atlas(image: np.ndarray, uv: np.ndarray, mode: int = cv2.INTER_LINEAR) -> np.ndarray:
-    return sample(image, uv * np.float32([WIDTH, HEIGHT]), mode, cv2.BORDER_WRAP)
+    return sample(image, uv * np.float32(size_of(image)), mode, cv2.BORDER_WRAP)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from manikin.body.atlas import read_atlas
 from manikin.body.person import Person
 from manikin.body.view import View
 from manikin.body.warp import Warp
+from manikin.core.pose import Size
 from manikin.imaging.ops import blur, ramp, sample
 
 _DECISIVENESS = 5  # photos never align exactly, so an even blend would show two of everything
@@ -20,13 +22,15 @@ class Fusion:
     source: np.ndarray
     """(H, W) uint8: the number, from 1, of the photo that gave most of each pixel; 0 where it is filled in."""
 
+    def resized(self, size: Size) -> "Fusion":
+        small = cv2.resize(cv2.cvtColor(self.image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
+        source = cv2.resize(self.source, size, interpolation=cv2.INTER_NEAREST)
+        return Fusion(cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA), source)
+
 
 def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
     """(N, 4) the photo's pixels, from a copy that is no finer than the result."""
-    cutout, zoom = view.reading.cutout, scale / view.scale
-    size = np.ceil(np.multiply(view.drawing.size, 1.25 * zoom)).astype(int).tolist()
-    if size[0] < 0.8 * cutout.shape[1]:
-        cutout = cv2.resize(cutout, size, interpolation=cv2.INTER_AREA)
+    cutout = view.cutout_within(np.multiply(view.drawing.size, 1.4 * scale / view.scale))
     return sample(
         cutout, source * np.float32(np.divide(cutout.shape[1::-1], view.drawing.size)), cv2.INTER_CUBIC
     )
@@ -67,8 +71,8 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     ).clip(0.05)
     shadow = 1 - 0.22 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
     # The inside of a skirt faces away, and is darker still.
-    lit = np.where(warp.normals[:, 2] > -0.15, 0.80 + 0.25 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
-    fill = person.texture.fill(warp.uv) * lit[:, None]
+    lit = np.where(warp.normals[:, 2] > -0.15, 0.70 + 0.37 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
+    fill = read_atlas(person.texture.fill, warp.uv) * lit[:, None]
     total[:count, :3] = (fill + seen[:count, None] * (total[:count, :3] - fill)) * shadow[:, None]
     # The mesh gives the outline, except where the photo's own still holds.
     own = ramp(calm, 0.25, 0.75)

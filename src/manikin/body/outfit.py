@@ -1,5 +1,7 @@
 """Decide what every point of the figure wears, where the photos show it and where they do not."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -14,11 +16,21 @@ from manikin.imaging.ops import nearest
 
 TOPS = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
 BOTTOMS = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.DRESS, Label.ROMPERS)
+_TRUNK = (Part.TORSO, Part.L_LEG, Part.R_LEG)
 _GOES_ROUND = np.ones(len(Label), np.float32)
 """How strongly a class seen on a ring of the body claims the rest of that ring."""
 _GOES_ROUND[[Label.OUTER, Label.BELT, Label.NECKWEAR]] = 6, 1.5, 0.3
 _GOES_ROUND[
-    [Label.BACKGROUND, Label.HAIR, Label.EYEGLASS, Label.RING, Label.NECKLACE, Label.EARRINGS, Label.TIE]
+    [
+        Label.BACKGROUND,
+        Label.HAIR,
+        Label.EYEGLASS,
+        Label.RING,
+        Label.WRISTWEAR,
+        Label.NECKLACE,
+        Label.EARRINGS,
+        Label.TIE,
+    ]
 ] = 0
 
 
@@ -51,55 +63,60 @@ def _commonest(labels: np.ndarray, choices: tuple[Label, ...]) -> int:
     return choices[counts.argmax()]
 
 
-def _ring_labels(seen: np.ndarray) -> dict[Part, np.ndarray]:
-    """For each part, the class that goes round each of its rows; BACKGROUND where nothing tells."""
-    counts = np.bincount(
-        (np.arange(HEIGHT)[:, None] * len(Label) + seen).ravel(), minlength=HEIGHT * len(Label)
-    )
-    votes = counts.reshape(HEIGHT, -1) * _GOES_ROUND
-    votes[BAND[Part.TORSO], Label.SKIN] *= 0.25  # a neckline is lower in front
-    votes[BAND[Part.HEAD], Label.NECKWEAR] *= 6
-    votes[BAND[Part.SKIRT]][:, [Label.SKIN, Label.LEGGINGS, Label.PANTS]] *= 0.2
-    rings = {}
-    for part, band in BAND.items():
-        own = ndimage.gaussian_filter1d(votes[band] + 0.3 * votes[BAND[mirror_part(part)]], 1.5, axis=0)
-        rings[part] = np.uint8(own.argmax(1) * (own.max(1) > 3))
-    return rings
+@cache
+def _rings() -> tuple[np.ndarray, np.ndarray]:
+    """Each texel's ring round the body, and each ring's height over the hips.
+
+    The trunk and legs share rings by height, so that a hem is level. Left and right share theirs too.
+    """
+    rows = np.concatenate([np.arange(HEIGHT)[BAND[min(part, mirror_part(part))]] for part in BAND])
+    heights = np.arange(-1, 0.7, 0.006)
+    by_height = HEIGHT + np.searchsorted(heights, load_atlas().above(Joint.L_HIP))
+    return np.where(among(PART, *_TRUNK), by_height, rows[:, None]), heights
 
 
 def _carried_on(ring: np.ndarray, default: int) -> np.ndarray:
-    """Rows without a class take the nearest row's."""
+    """Rings without a class take the nearest one's."""
     if not ring.any():
         return np.full_like(ring, default)
     return ring[ndimage.distance_transform_edt(ring == 0, return_distances=False, return_indices=True)[0]]
 
 
-def _complete_rings(seen: np.ndarray) -> np.ndarray:
-    """(HEIGHT,) a class for every row. What no photo hints at is a T-shirt, trousers and shoes."""
-    rings, atlas = _ring_labels(seen), load_atlas()
-    rise = atlas.above(Joint.L_HIP).mean(1)
+def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
+    """(HEIGHT, WIDTH) the class that goes round each ring. With no hint, it is a T-shirt, trousers and shoes."""
+    ring_of, heights = _rings()
+    claim = _GOES_ROUND.take(seen)
+    claim[(PART == Part.TORSO) & (seen == Label.SKIN)] = 0.25  # a neckline is lower in front
+    claim[(PART == Part.HEAD) & (seen == Label.NECKWEAR)] = 2
+    claim[(PART == Part.SKIRT) & among(seen, *LEGWEAR)] = 0.2
+    votes = np.bincount(
+        (ring_of * len(Label) + seen).ravel(), claim.ravel(), (HEIGHT + len(heights)) * len(Label)
+    )
+
+    def winners(rings: slice) -> np.ndarray:
+        smooth = ndimage.gaussian_filter1d(votes.reshape(-1, len(Label))[rings], 1.5, axis=0)
+        return np.uint8(smooth.argmax(1) * (smooth.max(1) > 3))
+
     top, bottom = _commonest(seen[BAND[Part.TORSO]], TOPS), _commonest(seen, BOTTOMS)
     legwear = Label.SKIN if bottom in (Label.SKIRT, Label.DRESS) else bottom
+    trunk = winners(slice(HEIGHT, None))
+    shown = heights[trunk > 0] if trunk.any() else np.array([0.1])
+    if shown.max() < 0.37:
+        trunk[heights > max(shown.max(), 0.14)] = top
+    if trunk[np.searchsorted(heights, shown.min())] in (*TOPS, Label.BACKGROUND) or shown.min() > 0:
+        below = heights < min(shown.min(), 0.1)  # the hem of a shirt does not run on down the leg
+        trunk[below] = np.where(heights[below] < -0.15, legwear, top if top in BOTTOMS else bottom)
+    if skirted:  # under a skirt, the legs go on up as they are seen below it
+        legs = heights < -0.15
+        trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
 
-    torso, height = rings[Part.TORSO], rise[BAND[Part.TORSO]]
-    shown = height[torso > 0] if torso.any() else np.array([0.1])
-    if shown.max() < 0.35:
-        torso[(height > shown.max()) & (height > 0.12)] = top
-    if shown.min() > 0.05:
-        torso[height < min(shown.min(), 0.08)] = top if top in BOTTOMS else bottom
-    for arm in (Part.L_ARM, Part.R_ARM):
-        if not rings[arm][:25].any():
-            rings[arm][:25] = top
-    defaults = {Part.HEAD: Label.SKIN, Part.TORSO: top, Part.L_ARM: top, Part.L_HAND: Label.SKIN, Part.L_LEG: legwear,
-                Part.L_FOOT: Label.FOOTWEAR, Part.SKIRT: _commonest(seen[BAND[Part.SKIRT]], DRAPED)}  # fmt: skip
-    for leg in (Part.L_LEG, Part.R_LEG):  # the hem of a shirt does not run on down the leg
-        ring = rings[leg]
-        if ring.any() and ring[last := np.flatnonzero(ring)[-1]] in TOPS:
-            ring[last + 1 :] = legwear
-    rings[Part.HEAD][among(rings[Part.HEAD], Label.FACE)] = Label.SKIN
-    return np.concatenate(
-        [_carried_on(ring, defaults[min(part, mirror_part(part))]) for part, ring in rings.items()]
-    )
+    rings = {part: winners(band) for part, band in BAND.items()}
+    rings[Part.HEAD][rings[Part.HEAD] == Label.FACE] = Label.SKIN
+    if not rings[Part.L_ARM][:25].any():
+        rings[Part.L_ARM][:25] = top
+    defaults = {Part.L_FOOT: Label.FOOTWEAR, Part.SKIRT: _commonest(seen[BAND[Part.SKIRT]], DRAPED)}
+    filled = [_carried_on(ring, defaults.get(part, Label.SKIN)) for part, ring in rings.items()]
+    return np.concatenate([*filled, _carried_on(trunk, top)]).take(ring_of)
 
 
 def _hair(seen: np.ndarray) -> np.ndarray:
@@ -123,7 +140,7 @@ def _hair(seen: np.ndarray) -> np.ndarray:
     return scalp | hangs & (head & (turn > 75) | (PART == Part.TORSO) & (turn > 95))
 
 
-def complete_labels(seen: np.ndarray, faced: np.ndarray) -> np.ndarray:
+def complete_labels(seen: np.ndarray, faced: np.ndarray, skirted: bool) -> np.ndarray:
     """(HEIGHT, WIDTH) a class for every texel.
 
     Args:
@@ -131,7 +148,7 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray) -> np.ndarray:
         faced: texels that are turned to some camera, so that if unseen they are merely covered.
     """
     atlas = load_atlas()
-    labels = np.repeat(_complete_rings(seen)[:, None], WIDTH, 1)
+    labels = _ring_labels(seen, skirted)
     hat = labels == Label.HEADWEAR
     face = (PART == Part.HEAD) & (np.abs(ANGLE) < 55) & (atlas.above(Joint.NOSE) > -0.075)
     labels[face & ~hat] = Label.FACE
@@ -150,12 +167,8 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray) -> np.ndarray:
 
     # Whatever else was guessed, an unseen chest or hip is clothed.
     rise = atlas.above(Joint.L_HIP)
-    trunk = (
-        among(PART, Part.TORSO, Part.L_LEG, Part.R_LEG, Part.SKIRT)
-        & (seen == 0)
-        & among(labels, Label.SKIN, Label.FACE)
-    )
-    chest, hips = trunk & (rise > 0.16) & (rise < 0.41), trunk & (rise > -0.15) & (rise <= 0.16)
+    trunk = among(PART, *_TRUNK, Part.SKIRT) & (seen == 0) & among(labels, Label.SKIN, Label.FACE)
+    chest, hips = trunk & (rise > 0.18) & (rise < 0.43), trunk & (rise > -0.14) & (rise <= 0.18)
     for bare, classes in ((chest, TOPS), (hips, BOTTOMS)):
         labels[bare] = np.where(among(guess[bare], *TOPS, *BOTTOMS), guess[bare], _commonest(seen, classes))
     return labels

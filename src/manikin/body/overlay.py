@@ -22,6 +22,7 @@ from manikin.imaging.ops import dilate, look_up, nearest, ramp
 
 _CELL = 0.018  # metres
 _PINS = 4
+_SMALLEST_PIECE = 40  # cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,12 @@ class Overlay:
             for end in (first, second):
                 calm[end] = np.minimum(calm[end], intact)
         calm = cv2.erode(calm, np.ones((3, 3)))
+        # A calm speck amid turmoil is an accident.
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(
+            np.uint8((calm > 0.5) & self.alive), connectivity=4
+        )
+        specks = (pieces > 0) & (stats[pieces, cv2.CC_STAT_AREA] < _SMALLEST_PIECE)
+        calm[dilate(specks, 1) & self.alive] = 0
         calm = np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1)).ravel()
 
         number = np.arange(calm.size).reshape(grid)

@@ -5,24 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from manikin.body.rig import Bone, Rig, unit
+from manikin.body.rig import LANDMARKS, Bone, Rig, unit
+from manikin.core.parsing import Part
+from manikin.core.pose import Joint
 
 Vector = tuple[float, float, float]
 Limb = tuple[Vector, Vector]
 """Directions of a limb's upper and lower half: outwards, up, forwards."""
 
-_HANGING: Limb = ((0.17, -1, -0.06), (0.10, -1, 0.20))
-_ON_HIP: Limb = ((0.72, -0.75, -0.28), (-0.55, -0.75, 0.36))
-_SWUNG_FORWARD: Limb = ((0.14, -1, 0.18), (0.03, -1, 0.60))
-_SWUNG_BACK: Limb = ((0.17, -1, -0.33), (0.12, -1, -0.05))
+_HANGING: Limb = ((0.13, -1, -0.06), (0.08, -1, 0.20))
+_ON_HIP: Limb = ((0.70, -0.80, -0.30), (-0.55, -0.72, 0.42))
+_SWUNG_FORWARD: Limb = ((0.13, -1, 0.14), (0.08, -1, 0.55))
+_SWUNG_BACK: Limb = ((0.17, -1, -0.30), (0.14, -1, -0.02))
 _RAISED: Limb = ((0.80, 0.65, 0.12), (0.30, 1, 0.12))
-_SPREAD: Limb = ((1, -0.42, 0), (1, -0.25, 0.22))
-_UPRIGHT: Limb = ((-0.04, -1, 0.05), (-0.02, -1, -0.08))
-_BEARING: Limb = ((-0.08, -1, 0.02), (-0.06, -1, -0.06))
-_EASED: Limb = ((0.0, -1, 0.20), (0.10, -1, -0.12))
-_APART: Limb = ((0.04, -1, 0.05), (0.05, -1, -0.07))
-_LEADING: Limb = ((-0.04, -1, 0.30), (-0.04, -1, 0.17))
-_TRAILING: Limb = ((-0.03, -1, -0.12), (-0.02, -1, -0.48))
+_SPREAD: Limb = ((1, -0.62, 0), (1, -0.42, 0.22))
+_UPRIGHT: Limb = ((-0.05, -1, 0.04), (-0.02, -1, -0.08))
+_BEARING: Limb = ((-0.12, -1, 0.02), (-0.08, -1, -0.06))
+_EASED: Limb = ((-0.03, -1, 0.18), (0.11, -1, -0.12))
+_APART: Limb = ((0.02, -1, 0.04), (0.03, -1, -0.07))
+_LEADING: Limb = ((-0.11, -1, 0.28), (-0.08, -1, 0.14))
+_TRAILING: Limb = ((-0.07, -1, -0.06), (-0.03, -1, -0.52))
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ _WALK = {"arms": (_SWUNG_BACK, _SWUNG_FORWARD), "legs": (_LEADING, _TRAILING)}
 POSTURES = {
     "stand": Posture("facing the camera, arms at the sides"),
     "relaxed": Posture("weight on one leg", legs=(_EASED, _BEARING), sway=-5, turn=8, look=-8),
-    "walk": Posture("mid-stride, towards the camera", **_WALK, turn=18, look=-12, sway=2),
+    "walk": Posture("mid-stride, towards the camera", **_WALK, turn=-9, look=7, sway=3),
     "hand-on-hip": Posture("one hand on the hip", (_ON_HIP, _HANGING), (_BEARING, _EASED), -10, 10, 5),
     "hands-on-hips": Posture("both hands on the hips, feet apart", (_ON_HIP, _ON_HIP), (_APART, _APART)),
     "arms-crossed": Posture(
@@ -56,7 +58,7 @@ POSTURES = {
     "arms-out": Posture("arms spread, to show the sleeves", (_SPREAD, _SPREAD), (_APART, _APART)),
     "arms-up": Posture("both arms raised", (_RAISED, _RAISED), (_APART, _APART)),
     "legs-crossed": Posture(
-        "one foot across the other", legs=(_BEARING, ((-0.20, -1, 0.22), (-0.26, -1, 0.02))), sway=4
+        "one foot across the other", legs=(_BEARING, ((-0.20, -1, 0.22), (-0.30, -1, 0.02))), sway=4
     ),
     "three-quarter": Posture("half turned, looking at the camera", legs=(_EASED, _BEARING), turn=-38, look=26),
     "side": Posture("in profile, showing the right side", turn=90),
@@ -109,17 +111,38 @@ def aim_arm(rig: Rig, upper: int, side: int, directions: np.ndarray) -> np.ndarr
     return np.concatenate([clavicle[..., None, :, :], halves, halves[..., 1:, :, :]], -3)
 
 
-def posture_turns(rig: Rig, posture: Posture) -> np.ndarray:
-    """(B, 3, 3) rotations of the bones in camera space."""
+def _clear_of_body(
+    rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndarray, posture: Posture
+) -> np.ndarray:
+    """Swing each lowered arm out, or in, until its hand is beside the hip of this body and its clothes."""
+    points, turns = rig.posed(shape, turns), turns.copy()
+    body = points[worn[np.isin(rig.part[worn], [Part.TORSO, Part.L_LEG, Part.R_LEG, Part.SKIRT])]]
+    for (upper, side), limb, joint in zip(ARMS, posture.arms, (Joint.L_WRIST, Joint.R_WRIST), strict=True):
+        if limb[1][1] < -0.5:
+            wrist = points[LANDMARKS][joint]
+            gap = side * wrist[0] - (side * body[np.abs(body[:, 1] - wrist[1] + 0.02) < 0.03, 0]).max()
+            swing = np.clip(0.03 - gap, -0.08 * (limb is _ON_HIP), 0.1) / (0.38 if limb is _ON_HIP else 0.5)
+            turns[upper : upper + 3] = euler("z", side * np.degrees(swing)) @ turns[upper : upper + 3]
+    return turns
+
+
+def posture_turns(
+    rig: Rig, posture: Posture, shape: np.ndarray | None = None, worn: np.ndarray | None = None
+) -> np.ndarray:
+    """(B, 3, 3) rotations of the bones in camera space, suited to a `shape` and its `worn` vertices if given."""
     turns = np.tile(np.eye(3), (len(Bone), 1, 1))
     turns[Bone.PELVIS] = euler("z", posture.sway)
     turns[Bone.CHEST] = euler("z", -0.6 * posture.sway)
     turns[Bone.NECK], turns[Bone.HEAD] = euler("y", posture.look / 2), euler("y", posture.look)
     for (upper, side), limb in zip(ARMS, posture.arms, strict=True):
         turns[upper - 1 : upper + 3] = aim_arm(rig, upper, side, np.multiply(limb, [side, 1, 1]))
+        if limb is _ON_HIP:  # the fingers lie along the front of the hip
+            turns[upper + 2] = euler("y", -12 * side) @ euler("x", -12) @ turns[upper + 2]
     for (upper, side), limb in zip(LEGS, posture.legs, strict=True):
         directions = np.multiply(limb, [side, 1, 1])
         turns[upper : upper + 2] = aim_limb(rig, upper, directions, np.array([3.0, 0, -0.4 * side]))
         heel_lift = np.interp(limb[1][2], [-0.5, -0.15, 0, 0.2], [28, 4, 3, -4])
         turns[upper + 2] = euler("zxy", [-5 * side, heel_lift, 10 * side])
+    if shape is not None and worn is not None:
+        turns = _clear_of_body(rig, shape, turns, worn, posture)
     return euler("y", posture.turn) @ turns

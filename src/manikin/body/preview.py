@@ -2,8 +2,10 @@
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from manikin.body.camera import Camera
+from manikin.body.postures import POSTURES, posture_turns
 from manikin.body.raster import rasterise
 from manikin.body.rig import SHAPES, load_rig, vertex_normals
 from manikin.core.parsing import Part
@@ -20,3 +22,9 @@ def draw_figure(turns: np.ndarray) -> np.ndarray:
     return cv2.resize(
         fragments.image(colours.astype(np.uint8), 255), (256, 384), interpolation=cv2.INTER_AREA
     )
+
+
+def draw_posture(name: str) -> Image.Image:
+    image = Image.fromarray(draw_figure(posture_turns(load_rig(), POSTURES[name])))
+    ImageDraw.Draw(image).text((128, 378), name, "black", ImageFont.load_default(18), "ms")
+    return image

@@ -25,7 +25,7 @@ _LIMBS = [  # bones, and the joints that tell how they lie
     (slice(Bone.R_THIGH, None), [J.R_KNEE, J.R_ANKLE, J.R_TOE, J.R_HEEL]),
 ]
 _IN_ONE_PIECE = {  # the joint that shows the piece, and the degrees of turn that it may be spared
-    Bone.HEAD: (J.NOSE, 35), Bone.L_FOOT: (J.L_ANKLE, 35), Bone.R_FOOT: (J.R_ANKLE, 35),
+    Bone.HEAD: (J.NOSE, 35), Bone.L_FOOT: (J.L_ANKLE, 42), Bone.R_FOOT: (J.R_ANKLE, 42),
     Bone.L_HAND: (J.L_KNUCKLE, 35), Bone.R_HAND: (J.R_KNUCKLE, 35),
 }  # fmt: skip
 _LEEWAY = np.where(np.arange(len(SHAPES)) < len(BUILD), 0.8, 0.01)

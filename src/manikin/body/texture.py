@@ -1,4 +1,4 @@
-"""Colours for whatever no photo shows, each garment from its own cloth."""
+"""The figure's whole surface, completed once at capture so that every pose shares it."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,31 +7,21 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from manikin.body.atlas import ANGLE, PART, blur_atlas, blur_band, load_atlas, read_atlas
-from manikin.body.charts import BAND, GIRTH, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
-from manikin.body.outfit import BOTTOMS, TOPS, complete_labels, skirt_alpha
+from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, finer, load_atlas
+from manikin.body.charts import BAND, HEIGHT, WIDTH
+from manikin.body.cloth import BARE, Observed, base_colours, borrowed, grain, material
+from manikin.body.outfit import complete_labels, skirt_alpha
 from manikin.body.rig import LANDMARKS, load_rig
 from manikin.body.view import View
 from manikin.core.files import ASSETS
 from manikin.core.parsing import Label, Part, among
 from manikin.core.pose import Joint
-from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import dilate, ramp, sample
-from manikin.imaging.quilt import SWATCH, quilt
+from manikin.imaging.ops import ramp, sample
 
-SWATCH_PIXEL = 0.0024
-FACE_SPAN = 0.24
-"""Metres that the stand-in face's picture spans, about the nose."""
-_PLAIN = {
-    Label.SKIN: (205, 160, 135),
-    Label.HAIR: (58, 44, 36),
-    Label.TOP: (205, 205, 208),
-    Label.FOOTWEAR: (52, 48, 48),
-}
-_DARK = (58, 62, 74)
-_PATTERNED = {*TOPS, *BOTTOMS, Label.NECKWEAR, Label.HEADWEAR}
-_AROUND = np.float32((GIRTH / (SWATCH * SWATCH_PIXEL)).round().clip(1) * SWATCH)[ROW_PART]
-_ALONG = np.float32(np.cumsum(LENGTH[ROW_PART] / ROWS[ROW_PART] / SWATCH_PIXEL))
+FACE_SPAN = 0.28
+"""Metres that each half of the stand-in face's picture spans, about the nose: from the front, and the side."""
+_HEAD = BAND[Part.HEAD]
+_FINE_HEAD = slice(FINE * _HEAD.start, FINE * _HEAD.stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,126 +32,78 @@ class Texture:
     """For each photo, 0 to 1: whether it shows the texel, fading towards the edges of what it shows."""
     alpha: np.ndarray
     labels: np.ndarray
-    base: np.ndarray
-    """(HEIGHT, WIDTH, 4) float: smooth colour, and how much of the class's swatch to add."""
-    swatches: np.ndarray  # (Label * SWATCH, SWATCH, 3)
+    fill: np.ndarray
+    """The fine atlas, uint8: colours for wherever no photo will do."""
     face_is_made_up: bool
 
-    def fill(self, uv: np.ndarray) -> np.ndarray:
-        """(N, 3) colours at (N, 2) atlas coordinates."""
-        base, label = read_atlas(self.base, uv), read_atlas(self.labels, uv, cv2.INTER_NEAREST)
-        row = uv[:, 1] * HEIGHT
-        whole = row.astype(np.int32).clip(1, HEIGHT - 1)
-        along = _ALONG.take(whole - 1) + (row - whole) * (_ALONG.take(whole) - _ALONG.take(whole - 1))
-        places = np.column_stack(
-            [uv[:, 0] * _AROUND.take(whole), along % (SWATCH - 1) + 0.5 + np.float32(SWATCH) * label]
-        )
-        return base[:, :3] + base[:, 3:] * sample(self.swatches, places, border=cv2.BORDER_WRAP)
 
-
-def _observe(views: list[View], alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each texel's class and colour in the photo that faces it most squarely. Grazing views do not count."""
-    labels, colours = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((HEIGHT, WIDTH, 3), np.uint8)
-    best = np.where(PART == Part.HEAD, 0.15, 0.3).astype(np.float32)
+def _observe(views: list[View], alpha: np.ndarray) -> Observed:
+    """Each texel from the photo that faces it most squarely. Grazing views do not count."""
+    labels, fine = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((FINE * HEIGHT, FINE * WIDTH, 4), np.uint8)
+    facing = np.where(PART == Part.HEAD, 0.2, 0.3).astype(np.float32)
     for view in views:
-        better = view.seen & (view.texels[..., 3] > best) & (alpha > 0.5)
-        small = cv2.resize(view.reading.cutout, view.drawing.size, interpolation=cv2.INTER_AREA)
-        colours[better] = sample(small, view.texels[better][:, :2])[:, :3]
-        labels[better], best[better] = view.labels[better], view.texels[better][:, 3]
+        better = view.seen & (view.texels[..., 3] > facing) & (alpha > 0.5)
+        cutout = view.cutout_within(np.multiply(view.drawing.size, 1.5))
+        places = finer(view.texels[..., :2]) * np.float32(cutout.shape[0] / view.drawing.size[1])
+        cv2.copyTo(sample(cutout, places), finer(better.view(np.uint8), cv2.INTER_NEAREST), fine)
+        labels[better], facing[better] = view.labels[better], view.texels[..., 3][better]
     # A head is near enough symmetric, and carries no lettering.
-    head = BAND[Part.HEAD]
-    borrowed = (labels[head] == 0) & (labels[head, ::-1] > 0)
-    for values in (labels, colours):
-        values[head][borrowed] = values[head, ::-1][borrowed]
-    return labels, colours.astype(np.float32)
-
-
-def _typical_colours(seen: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """(Label, 3) each class's colour: the mean of its middle tones, or a plain one if it is never seen."""
-    typical = np.array([_PLAIN.get(label, _DARK) for label in Label], np.float32)
-    skin = among(seen, Label.SKIN, Label.FACE)
-    for label in {*np.unique(seen[seen > 0]), Label.SKIN, Label.FACE}:
-        bare = label in (Label.SKIN, Label.FACE)
-        if (where := skin if bare else seen == label).any():
-            typical[label] = _middle(colours[where], 0.45 if bare else 0.25)
-    return typical
-
-
-def _middle(colours: np.ndarray, darkest: float = 0.25) -> np.ndarray:
-    colours = colours[:: len(colours) // 2000 + 1]
-    order = np.argsort(colours.sum(1))
-    return colours[order[int(darkest * len(order)) : int(0.85 * len(order)) + 1]].mean(0)
-
-
-def _base_colours(
-    seen: np.ndarray, colours: np.ndarray, labels: np.ndarray, typical: np.ndarray
-) -> np.ndarray:
-    """Each class's colour on each part, bent near what is seen so that it meets the photo without a step."""
-    base = typical.take(labels, axis=0)
-    for part, band in BAND.items():
-        for label in np.unique(labels[band]):
-            known, wanted = seen[band] == label, labels[band] == label
-            if known.sum() < 30:
-                continue
-            own = (
-                0.0 if label in (Label.SKIN, Label.FACE) else min(known.mean() * 8, 1)
-            )  # a sleeve may differ from its shirt
-            colour = typical[label] + np.float32(own) * (_middle(colours[band][known]) - typical[label])
-            departure = (
-                cv2.merge([(colours[band] - colour).clip(-50, 50), np.ones(known.shape, np.float32)])
-                * known[..., None]
-            )
-            near = blur_band(departure, part, 0.012) + 0.12 * blur_band(departure, part, 0.05)
-            base[band][wanted] = colour + near[wanted][:, :3] / (near[wanted][:, 3:] + 0.05)
-    return base
+    mirrored = (labels[_HEAD] == 0) & (labels[_HEAD, ::-1] > 0)
+    for values, where in (
+        (labels[_HEAD], mirrored),
+        (fine[_FINE_HEAD], finer(mirrored.view(np.uint8), cv2.INTER_NEAREST) > 0),
+    ):
+        values[where] = values[:, ::-1][where]
+    colours = cv2.cvtColor(fine, cv2.COLOR_RGBA2RGB).astype(np.float32)
+    return Observed(
+        labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+    )
 
 
 @cache
-def _stand_in_face() -> np.ndarray:
-    """The head's band of a plain synthetic face, as a factor on the skin's colour."""
-    picture = np.asarray(Image.open(ASSETS / "face.png"), np.float32) / 200
-    offset = load_atlas().rest[BAND[Part.HEAD]] - load_rig().points[LANDMARKS][Joint.NOSE]
-    factor = sample(picture, (offset[..., :2] * (1, -1) / FACE_SPAN + 0.5) * len(picture))
-    return 1 + (factor - 1) * (ramp(offset[..., 2:], -0.075, -0.05) * ramp(offset[..., 1:2], -0.08, -0.06))
+def _stand_in() -> tuple[np.ndarray, np.ndarray]:
+    """A plain synthetic face, and its ears, as factors on the skin's colour over the head's fine band."""
+    front, side = np.split(np.asarray(Image.open(ASSETS / "face.png"), np.float32) / 200, 2, 1)
+    x, y, z = np.split(finer(load_atlas().rest[_HEAD] - load_rig().points[LANDMARKS][Joint.NOSE]), 3, 2)
 
+    def laid(picture: np.ndarray, across: np.ndarray, share: np.ndarray) -> np.ndarray:
+        places = (np.dstack([across, -y]) / FACE_SPAN + 0.5) * len(picture)
+        return 1 + (sample(np.ascontiguousarray(picture), places) - 1) * share * ramp(y, -0.08, -0.06)
 
-def _swatch(label: int, views: list[View], colour: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    size = SWATCH, SWATCH
-    if label == Label.HAIR:
-        strands = 0.07 * smooth_noise(size, (96, 5), rng) + 0.08 * smooth_noise(size, (26, 3), rng)
-        return strands[..., None] * (0.8 * colour + 12)
-    if label not in _PATTERNED:
-        return np.zeros((*size, 3), np.float32)
-    masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
-    view, mask = max(zip(views, masks, strict=True), key=lambda pair: pair[1].sum() / pair[0].scale ** 2)
-    width, height = (
-        (np.array(view.drawing.size) / (view.scale * SWATCH_PIXEL)).clip(1, 2000).astype(int).tolist()
+    return laid(front, x, ramp(z, -0.075, -0.05)), laid(
+        side, z, ramp(z, -0.07, -0.085) * ramp(z, -0.14, -0.13)
     )
-    image = cv2.resize(view.reading.cutout, (width, height), interpolation=cv2.INTER_AREA)[..., :3]
-    mask = cv2.resize(dilate(mask, -2).view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST) > 0
-    cloth = quilt(image, mask, rng)
-    folds = 0.025 * smooth_noise(size, (12, 3), rng)[..., None] * colour
-    return folds if cloth is None else folds + cloth
 
 
 def make_texture(views: list[View], hem: float) -> Texture:
-    alpha = skirt_alpha(views, hem)
-    seen, colours = _observe(views, alpha)
-    labels = complete_labels(seen, np.max([view.texels[..., 3] for view in views], 0) > 0.3)
-    typical = _typical_colours(seen, colours)
-    base = _base_colours(seen, colours, labels, typical)
+    atlas, alpha = load_atlas(), skirt_alpha(views, hem)
+    observed = _observe(views, alpha)
+    labels = complete_labels(
+        observed.labels, np.max([view.texels[..., 3] for view in views], 0) > 0.3, hem > 0
+    )
+    materials = {label: material(label, observed, views) for label in np.unique(labels)}
+    base, bend = base_colours(observed, labels, materials)
+    lent, hold = borrowed(observed, labels, base)
+    fill = cv2.blendLinear(finer(base + bend) + grain(labels, base, materials), lent, 1 - hold, hold)
+    sole = ramp(
+        atlas.above(Joint.L_HEEL),
+        atlas.above(Joint.L_HEEL).min() + 0.018,
+        atlas.above(Joint.L_HEEL).min() + 0.012,
+    )
+    fill *= finer(1 - 0.45 * sole * (labels == Label.FOOTWEAR))[..., None]
 
-    head = BAND[Part.HEAD]
-    features = (np.abs(ANGLE) < 30) & (np.abs(load_atlas().above(Joint.NOSE)[head]) < 0.05)
-    if made_up := bool((seen[head][features] > 0).mean() < 0.4):
-        base[head] *= np.where(labels[head, :, None] == Label.FACE, _stand_in_face(), 1)
-    real = blur_band(np.float32(seen[head] > 0), Part.HEAD, 0.004)[..., None] ** 2 * (seen[head, :, None] > 0)
-    base[head] += real * (colours[head] - base[head])
-    grain = np.ones((HEIGHT, WIDTH, 1), np.float32)
-    grain[head] -= real
+    features = (np.abs(ANGLE) < 30) & (np.abs(atlas.above(Joint.NOSE)[_HEAD]) < 0.05)
+    made_up = bool((observed.labels[_HEAD][features] > 0).mean() < 0.4)
+    face, ears = _stand_in()
+    skin = finer(np.float32(among(labels[_HEAD], *BARE)))[..., None]
+    fill[_FINE_HEAD] *= 1 + skin * (ears * (face if made_up else 1) - 1)
+    real = finer(_feathered(observed.labels > 0)[_HEAD])
+    fill[_FINE_HEAD] = cv2.blendLinear(fill[_FINE_HEAD], observed.fine[_FINE_HEAD], 1 - real, real)
 
-    rng, swatches = np.random.default_rng(0), np.zeros((len(Label), SWATCH, SWATCH, 3), np.float32)
-    for label in np.unique(labels):
-        swatches[label] = _swatch(label, views, typical[label], rng)
-    shown = [ramp(blur_atlas(np.float32(view.seen), 0.007), 0.45, 0.95) for view in views]
-    return Texture(shown, alpha, labels, np.dstack([base, grain]), swatches.reshape(-1, SWATCH, 3), made_up)
+    # Fingers never line up with the figure's, so a hand that cannot move in one piece is drawn plain.
+    shown = [_feathered(view.seen) * ~among(PART, Part.L_HAND, Part.R_HAND) for view in views]
+    return Texture(shown, alpha, labels, fill.clip(0, 255).astype(np.uint8), made_up)
+
+
+def _feathered(mask: np.ndarray) -> np.ndarray:
+    return ramp(blur_atlas(np.float32(mask), 0.008), 0.5, 0.95)

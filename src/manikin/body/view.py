@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from manikin.body.atlas import PART, load_atlas
+from manikin.body.atlas import ANGLE, PART, load_atlas
 from manikin.body.fit import DRAPED, Figure
 from manikin.body.outline import CORE, EMPTY, GROUP, Drawing, pixel_groups, snap, vertex_groups
 from manikin.body.rig import blend_turns, load_rig, rotate, vertex_normals
@@ -14,6 +16,7 @@ from manikin.core.parsing import Label, Part, among
 from manikin.core.pose import Joint
 from manikin.core.reading import Reading
 from manikin.imaging.ops import dilate, look_up
+from manikin.imaging.strays import strays
 
 HELD = (Label.SKIN, Label.GLOVES, Label.RING, Label.WRISTWEAR)
 LEGWEAR = (Label.PANTS, Label.LEGGINGS, Label.SKIN, Label.SOCKS, Label.FOOTWEAR)
@@ -86,7 +89,9 @@ class View:
         free = dilate(reading.person, -max(1, 0.004 * self.scale)) & ~dilate(
             (reading.labels == Label.BAG) & reading.person, margin
         )
-        return np.uint8(clean * free)
+        clean = np.uint8(clean * free)
+        colours = cv2.resize(self.cutout_within(self.drawing.size), self.drawing.size)[..., :3]
+        return clean * ~dilate(strays(colours, reading.labels, clean, 0.022 * self.scale), 1)
 
     def _near_hands(self) -> np.ndarray:
         """(h, w) within a hand's length of a hand, but for bare legs and necks, which a hand cannot stain."""
@@ -109,7 +114,16 @@ class View:
         legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < -0.12)
         possible &= ~(legs & among(self.labels, *DRAPED) & (self.figure.hem > 0))
         possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE) | shoulder
+        # Hair that is seen edge-on beside a cheek hangs behind it.
+        cheek = (PART == Part.HEAD) & (np.abs(ANGLE) < 62) & (atlas.above(Joint.L_EYE) < 0.01)
+        possible &= ~(cheek & (self.labels == Label.HAIR) & (texels[..., 3] < 0.6))
         return unhidden & own & possible & (texels[..., 3] > 0.05)
 
-    def to_cutout(self, points: np.ndarray) -> np.ndarray:
-        return points / self.reading.window.zoom.astype(np.float32)
+    def cutout_within(self, size: ArrayLike) -> np.ndarray:
+        """The photo's cutout, scaled to `size` if it is any finer."""
+        cutout, (width, height) = self.reading.cutout, np.ceil(size).astype(int).tolist()
+        return (
+            cutout
+            if height >= len(cutout)
+            else cv2.resize(cutout, (width, height), interpolation=cv2.INTER_AREA)
+        )

@@ -1,6 +1,7 @@
 """Flow and visibility: where each pixel of a new pose lies in each photo, and whether the photo shows it."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -8,9 +9,9 @@ import numpy as np
 from manikin.body.atlas import read_atlas
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
-from manikin.body.rig import load_rig, skin, to_local, vertex_normals
+from manikin.body.rig import Bone, load_rig, skin, to_local, vertex_normals
 from manikin.body.solver import Stance
-from manikin.core.parsing import Part
+from manikin.core.parsing import Part, among
 from manikin.core.pose import Size
 from manikin.imaging.ops import ramp
 
@@ -34,6 +35,17 @@ class Warp:
     normals: np.ndarray  # (N, 3)
     depth: np.ndarray  # (N,)
     flows: list[Flow]
+
+
+@cache
+def _precedence() -> np.ndarray:
+    """(F, 3) metres of favour in the depth test: knees must not poke through a skirt, nor hands sink into it."""
+    rig = load_rig()
+    along = rig.surface[:, 0]
+    arm, hand = among(rig.part, Part.L_ARM, Part.R_ARM), among(rig.part, Part.L_HAND, Part.R_HAND)
+    return (
+        0.05 * (hand + arm * ramp(along, 0.4, 0.9)) + 0.05 * (rig.part == Part.SKIRT) * ramp(along, 0.1, 0.45)
+    )[rig.faces]
 
 
 def likeness(person: Person, turns: np.ndarray) -> np.ndarray:
@@ -62,12 +74,13 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
     projected, normals = stance.camera.project(points), vertex_normals(points, rig.faces)
     corners = projected.take(rig.faces, axis=0)
     skirt = rig.part[rig.faces[:, 0]] == Part.SKIRT
-    corners[skirt, :, 2] += 0.02  # so that a knee does not poke through
+    front = front_facing(corners)
+    corners[..., 2] += _precedence() * (front | ~skirt)[:, None]
 
     def opaque(fragments: Fragments) -> np.ndarray:
         return read_atlas(texture.alpha, fragments.interpolate(rig.uv)) > 0.5
 
-    drawn = person.figure.drawn(0.1) & (front_facing(corners) | skirt)
+    drawn = person.figure.drawn(0.1) & (front | skirt)
     surface = rasterise(corners, size, drawn, opaque if person.figure.hem else None)
     values = surface.interpolate(
         np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2)
@@ -82,6 +95,8 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         stretch = view.facing / np.abs(normals[:, 2]).clip(0.35)
         sharp = ramp(stretch, np.where(tolerant, 0.12, 0.28), np.where(tolerant, 0.3, 0.6))
         merit = (view.facing.clip(0) + 0.1) * np.exp(1.5 * rig.weights @ alike)
+        # Prints lie on the chest and the back, so a side view must not cut into them.
+        merit[rig.part == Part.TORSO] *= 0.25 + abs(view.stance.turns[Bone.CHEST, 2, 2])
         mesh = surface.interpolate(np.column_stack([view.drawing.points[:, :2], sharp, merit])[rig.faces])
         flow = Flow(
             pixel,

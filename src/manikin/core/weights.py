@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
@@ -35,7 +36,8 @@ class Model(nn.Module):
 
     @classmethod
     def load(cls, weights: Path = SHIPPED) -> Self:
-        folder = weights / cls.name
+        """A set of weights may hold only some models. The others are then the shipped ones."""
+        folder = (weights if (weights / cls.name).exists() else SHIPPED) / cls.name
         try:
             config = json.loads((folder / "config.json").read_bytes())
             if (version := config.pop("format_version")) != FORMAT_VERSION:
@@ -52,11 +54,13 @@ def find_weights(source: str | Path | None) -> Path:
     """The folder of a set of weights: the shipped ones, a local folder, or a Hugging Face repository."""
     if source is None:
         return SHIPPED
-    if Path(source).is_dir():
-        return Path(source)
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(str(source), allow_patterns=["*.json", "*.safetensors"]))
-    except (OSError, ValueError) as error:
-        raise WeightsError(f"{source} is neither a folder nor a hub repository within reach.") from error
+    folder = Path(source)
+    if not folder.is_dir():
+        try:
+            folder = Path(snapshot_download(str(source), allow_patterns=["*.json", "*.safetensors"]))
+        except (OSError, ValueError) as error:
+            raise WeightsError(f"{source} is neither a folder nor a hub repository within reach.") from error
+    models = sorted(path.name for path in SHIPPED.iterdir())
+    if not any((folder / name).is_dir() for name in models):
+        raise WeightsError(f"{source} holds no weights. It should have a folder named {' or '.join(models)}.")
+    return folder

@@ -6,18 +6,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 SWATCH = 192
 _CANDIDATES = 160
+_STRIDES = {48: 32, 32: 24, 24: 16, 16: 12, 12: 8}
+"""Patch sides, best first, and how far apart they are laid."""
 
 
 def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-    """(SWATCH, SWATCH, 3) the cloth's departures from its mean colour, or None if too little of it shows.
+    """(SWATCH, SWATCH, 3) of the cloth that `mask` marks, or None if too little of it shows.
 
     Only its most typical patches are used, so a check or a floral carries on, and a logo, a zip or a
     pocket does not. Patches are never flipped.
     """
     room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
-    side = next(
-        (side for side in (32, 24, 16, 12, 8) if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0
-    )
+    side = next((side for side in _STRIDES if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0)
     if not side:
         return None
     y, x = rng.choice(np.argwhere(room > side // 2), _CANDIDATES).T - side // 2
@@ -28,9 +28,10 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(
         energy - np.percentile(energy, 35)
     )
-    patches = patches[np.argsort(oddness)[: _CANDIDATES // 3]]
+    typical = np.argsort(oddness)[: _CANDIDATES // 3]
+    patches = patches[typical]
 
-    stride = {32: 24, 24: 16, 16: 12, 12: 8, 8: 6}[side]
+    stride = _STRIDES[side]
     edge = np.minimum(np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5, side - stride) / (
         side - stride
     )
@@ -44,4 +45,4 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
             misfit = squares @ (laid > 0).ravel() - 2 * flat @ (total[place] / (laid + 1e-12)).ravel()
             total[place] += feather * patches[np.argsort(misfit)[rng.integers(4)]]
             mass[place] += feather
-    return total / mass
+    return total / mass + means[typical].mean(0)

@@ -24,7 +24,7 @@ from manikin.perception.network import PerceptionNet
 from manikin.perception.reader import Reader
 
 Photos = PhotoLike | Sequence[PhotoLike]
-PoseLike = PhotoLike | Pose
+PoseLike = PhotoLike | Pose | Posture
 MAX_PHOTOS = 32
 
 
@@ -85,10 +85,11 @@ class Manikin:
             raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
         size = None if size is None else parse_size(size)
         person = person if isinstance(person, Person) else self.capture(person)
-        return repose(person, self._pose(pose, person), self.lifter, size, framing, background)
+        return repose(person, self.load_pose(pose, person), self.lifter, size, framing, background)
 
-    def _pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
-        if isinstance(pose, Pose):
+    def load_pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
+        """Look up or read a pose once, for use with many people. `person` sizes a file that has no units."""
+        if isinstance(pose, Pose | Posture):
             return pose
         if isinstance(pose, str) and pose in POSTURES:
             return POSTURES[pose]

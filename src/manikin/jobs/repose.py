@@ -20,6 +20,8 @@ from manikin.jobs.background import make_background
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, frame, letterbox, parse_size
 
+SUPERSAMPLING = 2
+
 
 def repose(
     person: Person,
@@ -33,7 +35,8 @@ def repose(
     canvas = (pose.size if isinstance(pose, Pose) else None) or first.photo.size
     size = parse_size(size or canvas)
     if isinstance(pose, Posture):
-        turns, camera = in_one_piece(person, posture_turns(load_rig(), pose)), None
+        turns = posture_turns(load_rig(), pose, person.figure.shape, person.figure.vertices())
+        turns, camera = in_one_piece(person, turns), None
     else:
         stance = follow(person, pose, lifter)
         turns, camera = stance.turns, letterbox(stance.camera, canvas, size)
@@ -49,21 +52,16 @@ def repose(
         + np.array([[-0.08], [0.08]]) * camera.scale
     )
     (left, top), (right, bottom) = box.clip(0, size).astype(int).tolist()
-    warped = (
-        warp(
-            person,
-            Stance(turns, camera.zoomed(1, -np.array([left, top]))),
-            points,
-            (right - left, bottom - top),
-        )
-        if right > left and bottom > top
-        else None
-    )
-    if warped is None or not len(warped.uv):
-        raise InputError(
-            "The pose lies outside its canvas. Check the file's canvas size, or choose a framing."
-        )
+    if right <= left or bottom <= top:
+        raise _off_canvas()
+    zoom = SUPERSAMPLING if (right - left) * (bottom - top) < 1e6 else 1
+    box_size, working = (right - left, bottom - top), (zoom * (right - left), zoom * (bottom - top))
+    warped = warp(person, Stance(turns, camera.zoomed(zoom, -zoom * np.array([left, top]))), points, working)
+    if not len(warped.uv):
+        raise _off_canvas()
     fusion = fuse(person, warped)
+    notes = advise(person, warped, fusion.source.take(warped.surface.pixel.numpy()) == 0)
+    fusion = fusion.resized(box_size)
 
     image, figure = make_background(background, first, size), Image.fromarray(fusion.image)
     image.paste(figure, (left, top), figure if image.mode == "RGB" else None)
@@ -71,6 +69,8 @@ def repose(
     sources[top:bottom, left:right] = np.where(
         fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2
     )
-    return Result(
-        image, sources, advise(person, warped, fusion.source.take(warped.surface.pixel.numpy()) == 0)
-    )
+    return Result(image, sources, notes)
+
+
+def _off_canvas() -> InputError:
+    return InputError("The pose lies outside its canvas. Check the file's canvas size, or choose a framing.")

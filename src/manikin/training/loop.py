@@ -54,8 +54,6 @@ class TrainingConfig:
     save_every: float = 120
     """Seconds between checkpoints."""
     device: str = "auto"
-    compile: bool = False
-    """Use `torch.compile`, which needs a C++ compiler and pays off in runs of over ten minutes."""
 
     def __post_init__(self) -> None:
         lengths = [length for length in (self.minutes, self.steps) if length is not None]
@@ -87,7 +85,6 @@ class Trainer:
     def run(self) -> Model:
         config, device = self.config, self.accelerator.device
         model, optimiser = self.accelerator.prepare(self.model, self.optimiser)
-        model = torch.compile(model) if config.compile else model
         recent: dict[str, list[float]] = defaultdict(list)
         started, saved = time.monotonic() - self.seconds, self.seconds
         with Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar:

@@ -1,0 +1,184 @@
+"""Carry each garment's cloth on into the parts of the atlas that no photo shows."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer
+from manikin.body.charts import BAND, GIRTH, LENGTH, ROW_PART, ROWS, WIDTH
+from manikin.body.outfit import BOTTOMS, TOPS
+from manikin.body.view import View
+from manikin.core.parsing import Label, Part, among
+from manikin.imaging.noise import smooth_noise
+from manikin.imaging.ops import dilate, ramp
+from manikin.imaging.quilt import SWATCH, quilt
+
+SWATCH_PIXEL = 0.0026
+BARE = (Label.SKIN, Label.FACE)
+CLOTH = (*TOPS, *BOTTOMS)
+_PLAIN = {
+    Label.SKIN: (205, 160, 135),
+    Label.HAIR: (58, 44, 36),
+    Label.TOP: (205, 205, 208),
+    Label.FOOTWEAR: (52, 48, 48),
+}
+_DARK = (58, 62, 74)
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """The atlas as far as photos show it."""
+
+    labels: np.ndarray  # (HEIGHT, WIDTH), BACKGROUND where unseen
+    facing: np.ndarray  # (HEIGHT, WIDTH)
+    fine: np.ndarray  # (FINE * HEIGHT, FINE * WIDTH, 3) float
+    colours: np.ndarray  # (HEIGHT, WIDTH, 3) float
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    colour: np.ndarray  # (3,)
+    grain: np.ndarray  # (SWATCH, SWATCH, 3) departures from that colour
+
+
+def _dominant(colours: np.ndarray) -> np.ndarray:
+    """The centre of the largest cluster. A mean would mix a thin belt with the dress beside it."""
+    colours = colours[:: len(colours) // 300 + 1]
+    near = np.square(colours[:, None] - colours).sum(2) < 40**2
+    return colours[near[near.sum(1).argmax()]].mean(0)
+
+
+def _skin_tone(observed: Observed) -> np.ndarray:
+    colours = observed.colours[among(observed.labels, *BARE)]
+    if len(colours) < 20:
+        return np.array(_PLAIN[Label.SKIN], np.float32)
+    order = np.argsort(colours.sum(1))  # the lit skin, less the highlights
+    return colours[order[int(0.45 * len(order)) : int(0.9 * len(order))]].mean(0)
+
+
+def _swatch(label: int, views: list[View], rng: np.random.Generator) -> np.ndarray | None:
+    masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
+    view, mask = max(zip(views, masks, strict=True), key=lambda pair: pair[1].sum() / pair[0].scale ** 2)
+    size = (np.array(view.drawing.size) / (view.scale * SWATCH_PIXEL)).clip(1, 2000).astype(int).tolist()
+    mask = cv2.resize(dilate(mask, -2).view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
+    return quilt(cv2.resize(view.cutout_within(size), size)[..., :3], mask, rng) if mask.any() else None
+
+
+def material(label: int, observed: Observed, views: list[View]) -> Material:
+    rng, size = np.random.default_rng(0), (SWATCH, SWATCH)
+    if label in BARE:
+        return Material(_skin_tone(observed), np.zeros((*size, 3), np.float32))
+    seen = observed.colours[observed.labels == label]
+    colour = _dominant(seen) if len(seen) else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
+    swatch = (
+        _swatch(label, views, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
+    )
+    if label == Label.BELT and len(seen) > 20:  # its mask takes in much of the cloth beside it
+        beside = observed.colours[dilate(observed.labels == label, 5) & (observed.labels > 0)]
+        colour = _dominant(seen[np.argsort(np.square(seen - _dominant(beside)).sum(1))[len(seen) // 2 :]])
+    grain = np.zeros((*size, 3), np.float32)
+    if swatch is not None:
+        colour, grain = swatch.mean((0, 1)), swatch - swatch.mean((0, 1))
+    if label == Label.HAIR:
+        strands = sum(
+            gain * smooth_noise(size, cells, rng) for gain, cells in ((0.06, (128, 10)), (0.05, (40, 6)))
+        )
+        colour = 0.5 * (colour + np.median(seen, 0)) if len(seen) else colour
+        return Material(colour, 0.7 * grain + strands[..., None] * (0.8 * colour + 10))
+    return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
+
+
+def _ring_colours(departure: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(rows, 3) what runs right round each row: a stripe or a block of colour, but not a logo."""
+    count = known.sum(1)
+    zone = np.digitize((known.cumsum(1) - 0.5) / count.clip(1)[:, None], [0.2, 0.8])
+    zones = np.stack([known & (zone == number) for number in range(3)], 1).astype(np.float32)
+    means = zones @ departure / zones.sum(2, keepdims=True).clip(1)  # (rows, 3 zones, 3)
+    # Of the two sides and the middle, the two that agree best speak for the row.
+    partners = np.roll(means, 1, 1)
+    best = np.square(means - partners).sum(2).argmin(1)
+    agreed = ((means + partners) / 2)[np.arange(len(best)), best]
+    enough = np.float32(ramp(count, 10, 30))[:, None]
+
+    def smooth(values: np.ndarray) -> np.ndarray:
+        total, mass = (
+            ndimage.gaussian_filter1d(a, 7, axis=0, truncate=12) for a in (values * enough, enough)
+        )
+        return total / (mass + 0.03)
+
+    left, right = ((means[:, side] - smooth(means[:, side])) * enough for side in (0, 2))
+    striped = ramp(2 * (left * right).sum() / (np.square([left, right]).sum() + 40 * len(left)), 0.35, 0.55)
+    return smooth(agreed) + striped * enough * (agreed - smooth(agreed))
+
+
+def base_colours(
+    observed: Observed, labels: np.ndarray, materials: dict[int, Material]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's smooth colour on each part; and the bend in it that meets what is seen without a step."""
+    base, bend = np.zeros((2, *labels.shape, 3), np.float32)
+    for part, band in BAND.items():
+        for label in np.unique(labels[band]):
+            known, wanted = observed.labels[band] == label, labels[band] == label
+            colour = np.broadcast_to(materials[label].colour, (*known.shape, 3))
+            if known.sum() > 30:
+                if label in CLOTH:
+                    colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
+                departure = (
+                    np.dstack([(observed.colours[band] - colour).clip(-45, 45), known]) * known[..., None]
+                )
+                near = (blur_band(departure, part, 0.012) + 0.15 * blur_band(departure, part, 0.045))[wanted]
+                bend[band][wanted] = near[:, :3] / (near[:, 3:] + 0.04)
+            base[band][wanted] = colour[wanted]
+    return base, bend
+
+
+@cache
+def _swatch_places() -> np.ndarray:
+    """Each fine texel's place in a swatch, at the cloth's true scale and with no seam round the body."""
+    part = ROW_PART.repeat(FINE)
+    tiles = (GIRTH[part] / (SWATCH * SWATCH_PIXEL)).round(1)
+    around = np.outer(tiles * SWATCH, (np.arange(FINE * WIDTH) + 0.5) / (FINE * WIDTH))
+    along = np.cumsum(LENGTH[part] / (ROWS[part] * FINE * SWATCH_PIXEL)) % (SWATCH - 1)
+    return np.dstack([around, np.broadcast_to(along[:, None], around.shape)]).astype(np.float32)
+
+
+def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) -> np.ndarray:
+    """The fine atlas of each class's weave or print."""
+    swatches = np.zeros((len(Label), SWATCH, SWATCH, 3), np.float32)
+    for label, made in materials.items():
+        swatches[label] = made.grain
+        rows = [base[row, labels[row] == label][0] for row in np.flatnonzero((labels == label).any(1))]
+        if len(rows) > 20 and np.abs(np.diff(rows, axis=0)).mean() > 0.25 * np.abs(made.grain).mean() + 1.5:
+            # The base has the stripes already, and in their right places.
+            swatches[label] -= cv2.blur(made.grain, (15, 1))
+    places = _swatch_places().copy()
+    places[..., 1] += np.float32(SWATCH) * finer(labels, cv2.INTER_NEAREST)
+    return cv2.remap(
+        swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
+    )
+
+
+def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sleeves, trouser legs and skirts turned round the body, folds and all: a fine atlas, and where it holds.
+
+    The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
+    """
+    lendable = among(observed.labels, *CLOTH) & (observed.facing > 0.45) & (PART > Part.TORSO)
+    lendable &= ~((PART == Part.SKIRT) & (observed.labels == Label.OUTER) & (np.abs(ANGLE) < 22))
+    oddness = np.linalg.norm(observed.colours - base, axis=2)
+    for label in np.unique(observed.labels[lendable]):
+        own = lendable & (observed.labels == label)
+        lendable &= ~dilate(own & (oddness > 30 + 3 * np.median(oddness[own])), 3)
+    total, mass, hold = np.zeros_like(observed.fine), 0.0, 0.0
+    for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
+        fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)
+        share = ramp(blur_atlas(np.float32(fits), 0.01), 0.5, 0.95)
+        weight = finer(favour * share * np.roll(observed.facing, turn, 1) ** 6) + 1e-12
+        total = cv2.blendLinear(
+            total, np.roll(observed.fine, FINE * turn, 1), 1e6 * (mass + 0 * weight), 1e6 * weight
+        )
+        mass, hold = mass + weight, np.maximum(hold, share)
+    return total, finer(hold)
