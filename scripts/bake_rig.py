@@ -93,7 +93,12 @@ def compact(rig: Rig) -> Rig:
     chest = ramp(rig.points[:, 2], 0.05, 0.1) * ramp(
         np.abs(rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1] + 0.15), 0.12, 0.06
     )
-    return smoothed(rig, chest * (rig.part == Part.TORSO), 14)
+    rig = smoothed(rig, chest * (rig.part == Part.TORSO), 14)
+    # Lids and lips would fold over in the atlas, and a photo supplies them anyway.
+    joints = rig.points[LANDMARKS]
+    lips = joints[Joint.NOSE] + np.array([[x, -0.036, -0.022] for x in (-0.015, 0, 0.015)])
+    folds = KDTree([*joints[[Joint.L_EYE, Joint.R_EYE]], *lips]).query(rig.points)[0]
+    return smoothed(rig, ramp(folds, 0.026, 0.017), 5)
 
 
 def with_skirt(rig: Rig) -> Rig:
@@ -178,7 +183,7 @@ def with_looseness(rig: Rig) -> Rig:
     def outwards(amount: np.ndarray) -> np.ndarray:
         return UNIT * amount[:, None] * normals
 
-    behind_face = ramp(points[:, 2], ear_z + 0.07, ear_z + 0.02)
+    skull = head * np.interp(y, eye + np.array([-0.11, -0.05, 0.02, 0.1]), [0, 1, 1, 0])
     seat, waist, chest, collar = (torso * b for b in bands(y, [hip, hip + 0.17, neck - 0.12, neck + 0.04]))
     sideways = np.array([1, 0, 0])
     # Long hair fills the hollow between the skull and the shoulders.
@@ -195,9 +200,11 @@ def with_looseness(rig: Rig) -> Rig:
 
     controls = [
         outwards(head * ramp(y, eye + 0.02, eye + 0.08)),
-        outwards(
-            head * behind_face * np.interp(y, [neck + 0.03, eye - 0.08, eye + 0.02, eye + 0.1], [0, 1, 1, 0])
-        ),
+        outwards(skull * ramp(points[:, 2], ear_z + 0.06, ear_z + 0.01)) * sideways,
+        outwards(skull * ramp(points[:, 2], ear_z, ear_z - 0.05)) * [0, 1, 1],
+        UNIT
+        * (head * np.interp(y, eye + np.array([0.03, 0.05, 0.07]), [0, 1.6, 0]))[:, None]
+        * unit(normals * [1, 0, 1]),
         curtain,
         *(outwards(amount) for amount in (0.6 * collar, chest, waist, seat)),
         *(outwards(amount) * sideways for amount in (chest, waist)),
@@ -211,9 +218,14 @@ def with_looseness(rig: Rig) -> Rig:
     ]
     # The skirt's top edge moves with the waist that it hangs from.
     below = KDTree(points[torso > 0.5]).query(points[skirt])[1]
-    for control in controls[3:9]:
+    for control in controls[LOOSENESS.index("collar") : LOOSENESS.index("upper_sleeve")]:
         control[skirt] = control[torso > 0.5][below] * ramp(along[skirt], 0.3, 0.1)[:, None]
-    shapes = np.stack([smooth(control, rig.faces, 1, 4) for control in controls])
+    shapes = np.stack(
+        [
+            smooth(c, rig.faces, 1, 1 if name == "brim" else 4)
+            for name, c in zip(LOOSENESS, controls, strict=True)
+        ]
+    )
     shapes[:, LANDMARKS] = 0
     still = np.zeros((len(LOOSENESS), *rig.pivots.shape))
     return replace(

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from manikin.body.camera import Camera, flatten
+from manikin.body.head import FACE_SPAN
 from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.rig import BUILD, LANDMARKS, Bone, load_rig
-from manikin.body.texture import FACE_SPAN
 from manikin.core.files import ASSETS
 from manikin.core.parsing import Label
 from manikin.core.pose import Joint

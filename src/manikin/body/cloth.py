@@ -9,16 +9,14 @@ from scipy import ndimage
 
 from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer
 from manikin.body.charts import BAND, GIRTH, LENGTH, ROW_PART, ROWS, WIDTH
-from manikin.body.outfit import BOTTOMS, TOPS
 from manikin.body.view import View
-from manikin.core.parsing import Label, Part, among
+from manikin.core.parsing import BARE, CLOTH, Label, Part, among
+from manikin.core.window import mask_box
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import dilate, ramp
 from manikin.imaging.quilt import SWATCH, quilt
 
 SWATCH_PIXEL = 0.0026
-BARE = (Label.SKIN, Label.FACE)
-CLOTH = (*TOPS, *BOTTOMS)
 _PLAIN = {
     Label.SKIN: (205, 160, 135),
     Label.HAIR: (58, 44, 36),
@@ -59,24 +57,32 @@ def _skin_tone(observed: Observed) -> np.ndarray:
     return colours[order[int(0.45 * len(order)) : int(0.9 * len(order))]].mean(0)
 
 
-def _swatch(label: int, views: list[View], rng: np.random.Generator) -> np.ndarray | None:
-    masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
+def _swatch(views: list[View], masks: list[np.ndarray], rng: np.random.Generator) -> np.ndarray | None:
     view, mask = max(zip(views, masks, strict=True), key=lambda pair: pair[1].sum() / pair[0].scale ** 2)
     size = (np.array(view.drawing.size) / (view.scale * SWATCH_PIXEL)).clip(1, 2000).astype(int).tolist()
     mask = cv2.resize(dilate(mask, -2).view(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
-    return quilt(cv2.resize(view.cutout_within(size), size)[..., :3], mask, rng) if mask.any() else None
+    if not mask.any():
+        return None
+    (left, top), (right, bottom) = mask_box(mask).astype(int)
+    image = cv2.resize(view.cutout_within(size), size)
+    return quilt(image[top:bottom, left:right, :3], mask[top:bottom, left:right], rng)
 
 
 def material(label: int, observed: Observed, views: list[View]) -> Material:
     rng, size = np.random.default_rng(0), (SWATCH, SWATCH)
     if label in BARE:
         return Material(_skin_tone(observed), np.zeros((*size, 3), np.float32))
-    seen = observed.colours[observed.labels == label]
+    masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
+    seen = np.concatenate([view.colours[mask] for view, mask in zip(views, masks, strict=True)]).astype(
+        np.float32
+    )
     colour = _dominant(seen) if len(seen) else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
     swatch = (
-        _swatch(label, views, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
+        _swatch(views, masks, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
     )
-    if label == Label.BELT and len(seen) > 20:  # its mask takes in much of the cloth beside it
+    if (
+        label == Label.BELT and len(seen) > 20 and (observed.labels == label).any()
+    ):  # its mask takes in much of the cloth beside it
         beside = observed.colours[dilate(observed.labels == label, 5) & (observed.labels > 0)]
         colour = _dominant(seen[np.argsort(np.square(seen - _dominant(beside)).sum(1))[len(seen) // 2 :]])
     grain = np.zeros((*size, 3), np.float32)
@@ -87,7 +93,7 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
             gain * smooth_noise(size, cells, rng) for gain, cells in ((0.06, (128, 10)), (0.05, (40, 6)))
         )
         colour = 0.5 * (colour + np.median(seen, 0)) if len(seen) else colour
-        return Material(colour, 0.7 * grain + strands[..., None] * (0.8 * colour + 10))
+        return Material(colour, 0.55 * grain + strands[..., None] * (0.8 * colour + 10))
     return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
 
 
@@ -171,7 +177,7 @@ def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[
     oddness = np.linalg.norm(observed.colours - base, axis=2)
     for label in np.unique(observed.labels[lendable]):
         own = lendable & (observed.labels == label)
-        lendable &= ~dilate(own & (oddness > 30 + 3 * np.median(oddness[own])), 3)
+        lendable &= ~dilate(own & (oddness > 16 + 3 * np.median(oddness[own])), 3)
     total, mass, hold = np.zeros_like(observed.fine), 0.0, 0.0
     for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
         fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)

@@ -8,24 +8,14 @@ from scipy.spatial import KDTree
 
 from manikin.body.charts import GIRTH, LENGTH
 from manikin.body.lifter import Lifter
-from manikin.body.outline import Drawing, match_outline, pixel_groups
-from manikin.body.rig import BUILD, LANDMARKS, LOOSENESS, SHAPES, load_rig
+from manikin.body.outline import CROTCH, Drawing, match_outline, pixel_groups
+from manikin.body.priors import LOWEST, anyone, wearing
+from manikin.body.rig import BUILD, LANDMARKS, SHAPES, load_rig
 from manikin.body.solver import Pulls, Stance, joint_pulls, step
-from manikin.core.parsing import Label, Part, among
-from manikin.core.pose import Joint, Pose
+from manikin.core.parsing import DRAPED, Label, Part, among
+from manikin.core.pose import Pose
 from manikin.core.reading import Reading
 from manikin.imaging.ops import dilate, look_up
-
-CROTCH = 0.24
-"""How far along the skirt the legs part."""
-DRAPED = (Label.SKIRT, Label.DRESS, Label.OUTER, Label.TOP)
-"""Classes that may hang round both legs."""
-_MEAN = np.array([0.0] * len(BUILD) + [0.3] * len(LOOSENESS))
-_MEAN[SHAPES.index("shoe")] = 0
-_DEVIATION = np.array([0.7] * len(BUILD) + [0.7] * len(LOOSENESS))
-_DEVIATION[[SHAPES.index(name) for name in ("african", "asian", "age", "muscle", "bust")]] = 0.15
-_DEVIATION[[SHAPES.index("long_hair"), SHAPES.index("shoe")]] = 0.02, 0.1
-_LOWEST = np.array([-2.5] * len(BUILD) + [-0.4] * (len(LOOSENESS) - 4) + [-1.0] * 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,59 +105,24 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
     return max((last + 0.5) / 35, 0.55 * cut_off)
 
 
-@cache
-def _reach() -> np.ndarray:
-    """(S, V) how much each control moves each vertex."""
-    return np.linalg.norm(load_rig().shapes, axis=2)
-
-
-def _share_of(classes: tuple[Label, ...], readings: list[Reading], drawings: list[np.ndarray]) -> np.ndarray:
-    """(V,) in how many of the photos that have the person there, each vertex lies under one of `classes`."""
-    hits, shown = np.zeros((2, len(drawings[0])))
-    for reading, points in zip(readings, drawings, strict=True):
-        labels = look_up(reading.labels * reading.person, points[:, :2])
-        hits, shown = hits + among(labels, *classes), shown + (labels > 0)
-    return np.where(shown > 0, hits / shown.clip(1), np.nan)
-
-
-def _dress_prior(readings: list[Reading], drawings: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The shape's mean and deviation, given what is worn: bare skin has no looseness, and long hair hangs."""
-    rig, mean, deviation = load_rig(), _MEAN.copy(), _DEVIATION.copy()
-    tight = _share_of((Label.SKIN, Label.LEGGINGS, Label.SOCKS), readings, drawings)
-    limbs = slice(SHAPES.index("upper_sleeve"), SHAPES.index("shoe"))
-    share = _reach()[limbs] @ np.nan_to_num(tight) / (_reach()[limbs] @ np.isfinite(tight) + 1e-3)
-    mean[limbs], deviation[limbs] = (
-        np.interp(share, [0.3, 0.7], [0.4, -0.1]),
-        np.interp(share, [0.3, 0.7], [0.7, 0.12]),
-    )
-
-    long_hair, rise = SHAPES.index("long_hair"), rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1]
-    nape = (np.abs(rise - 0.07) < 0.03) & (_reach()[long_hair] > 0.015)
-    hair = max(
-        np.nan_to_num(_share_of((Label.HAIR,), [r], [d])[nape]).mean()
-        for r, d in zip(readings, drawings, strict=True)
-    )
-    mean[long_hair] = np.interp(hair, [0.1, 0.35], [0, 1])
-    return mean, deviation
-
-
 def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[Stance]]:
     """The figure, and its stance in each reading's maps."""
     rig, poses = load_rig(), [map_pose(reading) for reading in readings]
-    shape, priors = _MEAN, [lifter.lift(pose) for pose in poses]
+    expected = anyone()
+    shape, priors = expected.mean, [lifter.lift(pose) for pose in poses]
     stances = [Stance.over(pose, turns, shape) for pose, turns in zip(poses, priors, strict=True)]
     anchors = [
         joint_pulls(pose, stance.camera.scale) + _surface_pulls(reading, stance.camera.scale)
         for pose, reading, stance in zip(poses, readings, stances, strict=True)
     ]
     for _ in range(4):
-        shape, stances = step(shape, stances, anchors, priors, (_MEAN, _DEVIATION))
+        shape, stances = step(shape, stances, anchors, priors, expected)
 
     shape[SHAPES.index("long_hair")] = 1
     drawings = [stance.project(rig, shape) for stance in stances]
     hem = _find_hem(readings, drawings)
-    mean, deviation = _dress_prior(readings, drawings)
-    shape[len(BUILD) :] = mean[len(BUILD) :]
+    expected = wearing(readings, drawings)
+    shape[len(BUILD) :] = expected.mean[len(BUILD) :]
 
     groups = [pixel_groups(reading) for reading in readings]
     for reach in (0.16, 0.12, 0.08, 0.06):
@@ -176,6 +131,6 @@ def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[St
             + _outline_pulls(Figure(shape, hem).drawing(stance, reading), group, stance.camera.scale, reach)
             for anchor, stance, reading, group in zip(anchors, stances, readings, groups, strict=True)
         ]
-        shape, stances = step(shape, stances, pulls, priors, (mean, deviation))
-        shape = np.maximum(shape, _LOWEST)
+        shape, stances = step(shape, stances, pulls, priors, expected)
+        shape = np.maximum(shape, LOWEST)
     return Figure(shape, _find_hem(readings, [stance.project(rig, shape) for stance in stances])), stances

@@ -25,6 +25,9 @@ class Fusion:
     def resized(self, size: Size) -> "Fusion":
         small = cv2.resize(cv2.cvtColor(self.image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
         source = cv2.resize(self.source, size, interpolation=cv2.INTER_NEAREST)
+        # Crumbs of a photo's rim can land apart from the figure.
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(small[..., 3] > 8))
+        small[(stats[:, cv2.CC_STAT_AREA] < 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()).take(pieces)] = 0
         return Fusion(cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA), source)
 
 

@@ -1,7 +1,11 @@
 """Connectivity of a triangle mesh."""
 
+from functools import cache
+
 import numpy as np
 from scipy import sparse
+
+from manikin.body.rig import load_rig, unit, vertex_normals
 
 
 def adjacency(faces: np.ndarray, count: int) -> sparse.csr_array:
@@ -17,3 +21,14 @@ def neighbour_mean(faces: np.ndarray, count: int) -> sparse.csr_array:
     links = adjacency(faces, count)
     degree = links.sum(1)
     return (sparse.diags_array(1 / degree.clip(1)) @ links + sparse.diags_array(1.0 * (degree == 0))).tocsr()
+
+
+@cache
+def _figure_mean() -> sparse.csr_array:
+    rig = load_rig()
+    return neighbour_mean(rig.faces, len(rig.points)).astype(np.float32)
+
+
+def smooth_normals(points: np.ndarray) -> np.ndarray:
+    """(V, 3) the posed figure's normals, without the facets and creases of its mesh."""
+    return unit(_figure_mean() @ (_figure_mean() @ vertex_normals(points, load_rig().faces)))

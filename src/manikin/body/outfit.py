@@ -6,16 +6,15 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import ANGLE, PART, load_atlas, texel_size
-from manikin.body.charts import BAND, HEIGHT, WIDTH
-from manikin.body.fit import CROTCH, DRAPED
-from manikin.body.view import LEGWEAR, View
-from manikin.core.parsing import Label, Part, among, mirror_part
+from manikin.body.atlas import PART, load_atlas, texel_size
+from manikin.body.charts import BAND, HEIGHT, ROWS, WIDTH
+from manikin.body.head import face_zone
+from manikin.body.outline import CROTCH
+from manikin.body.view import View
+from manikin.core.parsing import BOTTOMS, CLOTH, DRAPED, LEGWEAR, TOPS, Label, Part, among, mirror_part
 from manikin.core.pose import Joint
 from manikin.imaging.ops import nearest
 
-TOPS = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
-BOTTOMS = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.DRESS, Label.ROMPERS)
 _TRUNK = (Part.TORSO, Part.L_LEG, Part.R_LEG)
 _GOES_ROUND = np.ones(len(Label), np.float32)
 """How strongly a class seen on a ring of the body claims the rest of that ring."""
@@ -56,6 +55,22 @@ def skirt_alpha(views: list[View], hem: float) -> np.ndarray:
         (ndimage.gaussian_filter1d(hems, 1, mode="wrap") - along[:, None]) * len(along) / 2 + 0.5
     ).clip(0, 1) * (hem > 0)
     return alpha
+
+
+def in_place(views: list[View]) -> list[np.ndarray]:
+    """What each view sees, less skin on a sleeve and cloth on a bare arm: those lie in front, or behind."""
+    arms, rows = (BAND[Part.L_ARM], BAND[Part.R_ARM]), np.arange(int(ROWS[Part.L_ARM]))[:, None]
+    labels = np.stack([view.labels * view.seen for view in views])
+    sleeved = [
+        among(labels[:, arm], *CLOTH).sum((0, 2)) - 1.2 * (labels[:, arm] == Label.SKIN).sum((0, 2))
+        for arm in arms
+    ]
+    seen = labels > 0
+    for arm, own in zip(arms, sleeved, strict=True):
+        cuff = np.cumsum(own + 0.3 * sum(sleeved)).argmax()
+        seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & (rows > 25) & (rows < cuff - 7))
+        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(cuff + 7, 14)))
+    return list(seen)
 
 
 def _commonest(labels: np.ndarray, choices: tuple[Label, ...]) -> int:
@@ -106,12 +121,16 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
     if trunk[np.searchsorted(heights, shown.min())] in (*TOPS, Label.BACKGROUND) or shown.min() > 0:
         below = heights < min(shown.min(), 0.1)  # the hem of a shirt does not run on down the leg
         trunk[below] = np.where(heights[below] < -0.15, legwear, top if top in BOTTOMS else bottom)
+    if len(coat := np.flatnonzero((trunk == Label.OUTER) & (heights > -0.25))) > 12:  # it has no gaps behind
+        span = trunk[coat[0] : max(coat[-1], np.searchsorted(heights, 0.55))]
+        span[span != Label.BELT] = Label.OUTER
     if skirted:  # under a skirt, the legs go on up as they are seen below it
         legs = heights < -0.15
         trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
 
     rings = {part: winners(band) for part, band in BAND.items()}
     rings[Part.HEAD][rings[Part.HEAD] == Label.FACE] = Label.SKIN
+    rings[Part.HEAD] = ndimage.median_filter(rings[Part.HEAD], 15)
     if not rings[Part.L_ARM][:25].any():
         rings[Part.L_ARM][:25] = top
     defaults = {Part.L_FOOT: Label.FOOTWEAR, Part.SKIRT: _commonest(seen[BAND[Part.SKIRT]], DRAPED)}
@@ -119,49 +138,25 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
     return np.concatenate([*filled, _carried_on(trunk, top)]).take(ring_of)
 
 
-def _hair(seen: np.ndarray) -> np.ndarray:
-    """(HEIGHT, WIDTH) where hair should lie: on the scalp, and behind as far down as it is seen to reach."""
-    atlas, head = load_atlas(), PART == Part.HEAD
-    rise, turn = atlas.above(Joint.L_EYE), np.abs(ANGLE)
-    scalp = head & (
-        rise > np.interp(turn, [0, 35, 60, 95, 115, 180], [0.065, 0.06, 0.02, 0.015, -0.05, -0.075])
-    )
-    hair = (seen == Label.HAIR) & (turn > 35) | (seen == Label.HAIR) & ~head
-    if (
-        among(seen[scalp], Label.FACE, Label.SKIN).sum()
-        > 6 * among(seen[scalp], Label.HAIR, Label.HEADWEAR).sum()
-    ):
-        return np.zeros_like(scalp)  # bald
-    end = np.percentile(rise[hair], 2) if hair.sum() > 50 else 0
-    if end > -0.075:
-        return scalp
-    sideways = np.abs(atlas.rest[..., 0])
-    hangs = (rise > end + 4 * sideways**2) & (sideways < 0.115)
-    return scalp | hangs & (head & (turn > 75) | (PART == Part.TORSO) & (turn > 95))
-
-
-def complete_labels(seen: np.ndarray, faced: np.ndarray, skirted: bool) -> np.ndarray:
+def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirted: bool) -> np.ndarray:
     """(HEIGHT, WIDTH) a class for every texel.
 
     Args:
         seen: the classes that photos show, and BACKGROUND elsewhere.
         faced: texels that are turned to some camera, so that if unseen they are merely covered.
+        hair: where hair should lie.
     """
     atlas = load_atlas()
     labels = _ring_labels(seen, skirted)
     hat = labels == Label.HEADWEAR
-    face = (PART == Part.HEAD) & (np.abs(ANGLE) < 55) & (atlas.above(Joint.NOSE) > -0.075)
-    labels[face & ~hat] = Label.FACE
-    hair = _hair(seen)
+    labels[face_zone() & ~hat] = Label.FACE
     labels[hair & ~hat] = Label.HAIR
     guess = labels.copy()
     for part, band in BAND.items():
-        known = (seen[band] > 0) & (_GOES_ROUND.take(seen[band]) > 0) | (seen[band] == Label.HAIR) & (
-            part == Part.HEAD
-        )
+        known = (_GOES_ROUND.take(seen[band]) > 0) | (seen[band] == Label.HAIR) & (part == Part.HEAD)
         if known.any():
             distance, index = nearest(known)
-            near = distance * texel_size(part).mean() < np.where(faced[band], 0.08, 0.012)
+            near = distance * texel_size(part).mean() < np.where(faced[band], 0.08, 0.008)
             labels[band][near] = seen[band].take(index[near])
     labels = np.where(seen > 0, seen, _smoothed(labels))
 

@@ -9,14 +9,17 @@ from scipy.sparse.linalg import splu
 
 from manikin.body.mesh import adjacency
 from manikin.body.raster import front_facing, rasterise
-from manikin.body.rig import LANDMARKS, load_rig, unit, vertex_normals
-from manikin.core.parsing import Label, Part, among
+from manikin.body.rig import LANDMARKS, face_share, load_rig, unit, vertex_normals
+from manikin.core.parsing import DRAPED, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.core.reading import Reading
 from manikin.imaging.ops import look_up
 
+CROTCH = 0.24
+"""How far along the skirt the legs part."""
 # Limbs that can pass in front of one another, as bits. Zero is outside the photo, or hidden by a bag.
 CORE, L_ARM, R_ARM, EMPTY = 1, 2, 4, 8
+_HANGING, _NOT_HANGING = 16, 32
 GROUP = np.full(len(Part), CORE, np.uint8)
 GROUP[[Part.L_ARM, Part.L_HAND]], GROUP[[Part.R_ARM, Part.R_HAND]] = L_ARM, R_ARM
 
@@ -32,8 +35,20 @@ def vertex_groups() -> np.ndarray:
     return groups
 
 
+@cache
+def _outline_groups() -> np.ndarray:
+    """(V,) below the crotch, a skirt follows hanging cloth alone, and a leg all but that."""
+    rig, groups = load_rig(), vertex_groups().copy()
+    groups[(rig.part == Part.SKIRT) & (rig.surface[:, 0] > CROTCH + 0.08)] = _HANGING
+    groups[among(rig.part, Part.L_LEG, Part.R_LEG) & (rig.surface[:, 0] > 0.35)] = _NOT_HANGING
+    return groups
+
+
 def pixel_groups(reading: Reading) -> np.ndarray:
     groups = np.where(among(reading.labels, Label.HAIR), CORE | L_ARM | R_ARM, GROUP.take(reading.parts))
+    groups |= (groups == CORE) * np.where(among(reading.labels, *DRAPED), _HANGING, _NOT_HANGING).astype(
+        np.uint8
+    )
     return np.where(reading.person, groups * (reading.labels != Label.BAG), EMPTY).astype(np.uint8)
 
 
@@ -92,7 +107,7 @@ def match_outline(drawing: Drawing, groups: np.ndarray, scale: float, reach: flo
     index, outward = drawing.rim(scale)
     steps = np.linspace(-reach, reach, 64) * scale
     along = look_up(groups, drawing.points[index, None, :2] + steps[:, None] * outward[:, None])
-    own = along & vertex_groups()[index, None] > 0
+    own = along & _outline_groups()[index, None] > 0
     gaps = (steps[1:] + steps[:-1]) / 2
     cost = np.where(own[:, :-1] & ~own[:, 1:], np.abs(gaps), np.inf)
     best = cost.argmin(1)
@@ -100,6 +115,7 @@ def match_outline(drawing: Drawing, groups: np.ndarray, scale: float, reach: flo
     # The line between an arm and the trunk is read less surely than the one against the background.
     weight = np.select([np.isinf(cost.min(1)) | (beyond == 0), beyond == EMPTY], [0, 1], 0.25)
     weight[among(load_rig().part[index], Part.L_HAND, Part.R_HAND)] *= 0.15
+    weight[(_outline_groups()[index] == _HANGING) & (beyond & _NOT_HANGING > 0)] = 0  # a slit, or the hem
     found = weight > 0
     return Matches(index[found], outward[found], gaps[best[found]], weight[found])
 
@@ -115,7 +131,7 @@ def snap(drawing: Drawing, groups: np.ndarray, scale: float) -> np.ndarray:
     """(V, 2) a smooth shift of the vertices, in pixels, that lays the figure's outline on the photo's."""
     rig = load_rig()
     # The hair's outline must not drag the face along.
-    face = np.linalg.norm(rig.points - rig.points[LANDMARKS][Joint.NOSE], axis=1) < 0.055
+    face = face_share() > 0.99
     shift = np.zeros((len(rig.points), 2), np.float32)
     for reach, stiffness in ((0.09, 1.5), (0.05, 0.4), (0.025, 0.12)):
         moved = Drawing(drawing.points + np.pad(shift, ((0, 0), (0, 1))), drawing.drawn, drawing.size)

@@ -7,7 +7,8 @@ from manikin.body.camera import Camera, flatten
 from manikin.body.fit import map_pose
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
-from manikin.body.rig import BUILD, SHAPES, Bone, load_rig, to_global, to_local
+from manikin.body.priors import like
+from manikin.body.rig import Bone, load_rig, to_global, to_local
 from manikin.body.solver import Stance, joint_pulls, step
 from manikin.body.view import View
 from manikin.body.warp import likeness
@@ -28,7 +29,6 @@ _IN_ONE_PIECE = {  # the joint that shows the piece, and the degrees of turn tha
     Bone.HEAD: (J.NOSE, 35), Bone.L_FOOT: (J.L_ANKLE, 42), Bone.R_FOOT: (J.R_ANKLE, 42),
     Bone.L_HAND: (J.L_KNUCKLE, 35), Bone.R_HAND: (J.R_KNUCKLE, 35),
 }  # fmt: skip
-_LEEWAY = np.where(np.arange(len(SHAPES)) < len(BUILD), 0.8, 0.01)
 
 
 def _resemblance(view: View, pose: Pose, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -74,20 +74,29 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     free, stances = shape, [Stance.over(pose, prior, shape)]
     pulls = joint_pulls(pose, stances[0].camera.scale)
     for _ in range(5):
-        free, stances = step(free, stances, [pulls], [prior], (shape, _LEEWAY))
+        free, stances = step(free, stances, [pulls], [prior], like(shape))
     turns = in_one_piece(person, stances[0].turns)
     return Stance(
         turns, Camera.matching(flatten(load_rig().skeleton.posed(shape, turns)), pose.points, pose.confidence)
     )
 
 
-def in_one_piece(person: Person, turns: np.ndarray) -> np.ndarray:
-    """Let head, hands and feet face as in a photo, where that is close, so that they move as they are."""
+def in_one_piece(person: Person, turns: np.ndarray, free_head: bool = False) -> np.ndarray:
+    """Let head, hands and feet face as in a photo, where that is close, so that they move as they are.
+
+    With `free_head`, a face known only in profile stays in profile for as far as a neck can turn.
+    """
     turns, alike = turns.copy(), likeness(person, turns)
     for bone, (joint, limit) in _IN_ONE_PIECE.items():
         cosines = alike[:, bone] * [view.reading.pose.known[joint] for view in person.views]
+        photographed = person.views[cosines.argmax()].stance.turns[bone]
+        if bone == Bone.HEAD and free_head and person.texture.face_is_made_up:
+            limit = (
+                80
+                if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > 0.2 and turns[bone, 2, 2] > 0.5
+                else limit
+            )
         if cosines.max() > np.cos(np.radians(limit)):
-            photographed = person.views[cosines.argmax()].stance.turns[bone]
             change = turns[bone] @ photographed.T
             roll = np.arctan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1])
             turns[bone] = Rotation.from_rotvec([0, 0, roll]).as_matrix() @ photographed

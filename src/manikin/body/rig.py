@@ -48,7 +48,7 @@ BUILD = (
 )  # fmt: skip
 """The body's own shape controls. Adults lie within about one unit of zero."""
 LOOSENESS = (
-    "crown", "hair_sides", "long_hair", "collar", "chest", "waist", "seat", "chest_width", "waist_width",
+    "crown", "hair_sides", "hair_back", "brim", "long_hair", "collar", "chest", "waist", "seat", "chest_width", "waist_width",
     "upper_sleeve", "elbow_sleeve", "cuff", "thigh", "knee", "calf", "ankle", "shoe",
     "skirt_hip", "skirt_thigh", "skirt_knee", "skirt_ankle",
 )  # fmt: skip
@@ -102,6 +102,14 @@ def load_rig(name: str = "figure") -> Rig:
     """`figure` is the compact dressed body; `hm08` is the full mesh that the wardrobe fits."""
     arrays = load_file(ASSETS / f"{name}.safetensors")
     return Rig(**{key: a.astype(np.float32) if a.dtype.kind == "f" else a for key, a in arrays.items()})
+
+
+@cache
+def face_share() -> np.ndarray:
+    """(V,) 1 on the figure's eyes, nose and mouth, fading to 0 on the cheeks."""
+    rig = load_rig()
+    reach = np.linalg.norm((rig.points - rig.points[LANDMARKS][Joint.NOSE]) * (1.1, 0.85, 0.6), axis=1)
+    return np.interp(reach, [0.056, 0.072], [1, 0]).astype(np.float32)
 
 
 def rotate(turns: np.ndarray, vectors: np.ndarray) -> np.ndarray:

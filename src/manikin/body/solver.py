@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from manikin.body.camera import DISTANCE, Camera, flatten
 from manikin.body.postures import hinge
+from manikin.body.priors import ShapePrior
 from manikin.body.rig import DESCENDS, SHAPES, Bone, Rig, load_rig, posed_pivots, skin, to_global, to_local
 from manikin.core.pose import FACE_JOINTS, Joint, Pose
 
@@ -110,14 +111,13 @@ def step(
     stances: list[Stance],
     pulls: list[Pulls],
     priors: list[np.ndarray],
-    shape_prior: tuple[np.ndarray, np.ndarray],
+    shape_prior: ShapePrior,
 ) -> tuple[np.ndarray, list[Stance]]:
-    """One step towards `pulls`, held near each picture's prior turns and the shape's mean and deviation.
+    """One step towards `pulls`, held near each picture's prior turns and the prior shape.
 
     Pictures share only the shape, so each is eliminated in turn and the time grows in proportion.
     """
-    mean, deviation = shape_prior
-    matrix, vector = np.diag(deviation**-2.0), (mean - shape) / deviation**2
+    matrix, vector = shape_prior.precision.copy(), shape_prior.precision @ (shape_prior.mean - shape)
     stiffness, own, solved = _stiffness(), slice(0, -len(SHAPES)), []
     shared = slice(own.stop, None)
     for stance, pull, prior in zip(stances, pulls, priors, strict=True):

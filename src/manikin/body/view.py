@@ -7,19 +7,19 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from manikin.body.atlas import ANGLE, PART, load_atlas
-from manikin.body.fit import DRAPED, Figure
+from manikin.body.atlas import PART, load_atlas
+from manikin.body.fit import Figure
+from manikin.body.mesh import smooth_normals
 from manikin.body.outline import CORE, EMPTY, GROUP, Drawing, pixel_groups, snap, vertex_groups
-from manikin.body.rig import blend_turns, load_rig, rotate, vertex_normals
+from manikin.body.rig import Bone, blend_turns, load_rig, rotate
 from manikin.body.solver import Stance
-from manikin.core.parsing import Label, Part, among
+from manikin.core.parsing import DRAPED, LEGWEAR, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.core.reading import Reading
 from manikin.imaging.ops import dilate, look_up
 from manikin.imaging.strays import strays
 
 HELD = (Label.SKIN, Label.GLOVES, Label.RING, Label.WRISTWEAR)
-LEGWEAR = (Label.PANTS, Label.LEGGINGS, Label.SKIN, Label.SOCKS, Label.FOOTWEAR)
 
 
 def _possible() -> np.ndarray:
@@ -58,11 +58,23 @@ class View:
         moved = stance.camera.unproject(stance.camera.project(points) + np.pad(shift, ((0, 0), (0, 1))))
         bulge = rotate(np.linalg.inv(blend_turns(rig.weights, stance.turns)), moved - points)
         drawing = Drawing(stance.camera.project(moved), figure.drawn(), reading.window.size)
-        return View(reading, stance, figure, drawing, vertex_normals(points, rig.faces)[:, 2], bulge)
+        return View(reading, stance, figure, drawing, smooth_normals(points)[:, 2], bulge)
 
     @property
     def scale(self) -> float:
         return self.stance.camera.scale
+
+    @property
+    def shows_face(self) -> bool:
+        """Whether the face is turned far enough to the camera to be seen from other sides too."""
+        return bool(self.stance.turns[Bone.HEAD, 2, 2] > 0.72)
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        """(h, w, 3) the photo at the size of the maps."""
+        return cv2.cvtColor(
+            cv2.resize(self.cutout_within(self.drawing.size), self.drawing.size), cv2.COLOR_RGBA2RGB
+        )
 
     @cached_property
     def texels(self) -> np.ndarray:
@@ -90,8 +102,7 @@ class View:
             (reading.labels == Label.BAG) & reading.person, margin
         )
         clean = np.uint8(clean * free)
-        colours = cv2.resize(self.cutout_within(self.drawing.size), self.drawing.size)[..., :3]
-        return clean * ~dilate(strays(colours, reading.labels, clean, 0.022 * self.scale), 1)
+        return clean * ~dilate(strays(self.colours, reading.labels, clean, 0.022 * self.scale), 1)
 
     def _near_hands(self) -> np.ndarray:
         """(h, w) within a hand's length of a hand, but for bare legs and necks, which a hand cannot stain."""
@@ -111,12 +122,11 @@ class View:
         shoulder = atlas.of(vertex_groups() != GROUP[rig.part]) > 0.5
         own = look_up(self.clean, texels[..., :2]) & (GROUP.take(PART) | np.uint8(CORE) * shoulder) > 0
         possible = _possible()[PART, self.labels]
-        legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < -0.12)
-        possible &= ~(legs & among(self.labels, *DRAPED) & (self.figure.hem > 0))
+        legs = among(PART, Part.L_LEG, Part.R_LEG) & (
+            atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22)
+        )
+        possible &= ~(legs & among(self.labels, *DRAPED))
         possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE) | shoulder
-        # Hair that is seen edge-on beside a cheek hangs behind it.
-        cheek = (PART == Part.HEAD) & (np.abs(ANGLE) < 62) & (atlas.above(Joint.L_EYE) < 0.01)
-        possible &= ~(cheek & (self.labels == Label.HAIR) & (texels[..., 3] < 0.6))
         return unhidden & own & possible & (texels[..., 3] > 0.05)
 
     def cutout_within(self, size: ArrayLike) -> np.ndarray:

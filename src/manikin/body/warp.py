@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from manikin.body.atlas import read_atlas
+from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
-from manikin.body.rig import Bone, load_rig, skin, to_local, vertex_normals
+from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig, skin, to_local
 from manikin.body.solver import Stance
 from manikin.core.parsing import Part, among
-from manikin.core.pose import Size
+from manikin.core.pose import Joint, Size
 from manikin.imaging.ops import ramp
 
 
@@ -48,6 +49,14 @@ def _precedence() -> np.ndarray:
     )[rig.faces]
 
 
+@cache
+def _cheeks() -> np.ndarray:
+    """(V,) 1 on the front of the head, from the brows to the jaw."""
+    rig = load_rig()
+    rise = rig.points[:, 1] - rig.points[LANDMARKS][Joint.L_EYE, 1]
+    return np.float32(rig.weights[:, Bone.HEAD] * ramp(rig.surface[:, 1], 0, 0.25) * ramp(rise, 0.04, 0.02))
+
+
 def likeness(person: Person, turns: np.ndarray) -> np.ndarray:
     """(K, B) the cosine of the angle by which each bone has turned out of each photo's plane."""
     return np.stack([(turns[:, 2] * view.stance.turns[:, 2]).sum(1) for view in person.views])
@@ -71,7 +80,7 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
 def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp:
     """The warp into a picture of `size`, where the figure has these `dressed_points`."""
     rig, texture = load_rig(), person.texture
-    projected, normals = stance.camera.project(points), vertex_normals(points, rig.faces)
+    projected, normals = stance.camera.project(points), smooth_normals(points)
     corners = projected.take(rig.faces, axis=0)
     skirt = rig.part[rig.faces[:, 0]] == Part.SKIRT
     front = front_facing(corners)
@@ -88,12 +97,14 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
     uv, pixel = np.ascontiguousarray(values[:, :2]), surface.pixel.numpy()
 
     flows = []
-    tolerant = rig.part == Part.HEAD  # a stretched cheek is still better than a made-up one
+    fussy = 0.2 * (rig.part == Part.HEAD)  # the completed head is better than a stretched one
     for view, overlay, shown, alike in zip(
         person.views, person.overlays, texture.shown, likeness(person, stance.turns), strict=True
     ):
         stretch = view.facing / np.abs(normals[:, 2]).clip(0.35)
-        sharp = ramp(stretch, np.where(tolerant, 0.12, 0.28), np.where(tolerant, 0.3, 0.6))
+        sharp = ramp(stretch, 0.28 + fussy, 0.6 + fussy)
+        # Once the head turns, the completed cheeks serve better; and a profile tells nothing of the face.
+        sharp *= 1 - _cheeks() * (1 - face_share() * view.shows_face) * ramp(alike[Bone.HEAD], 0.88, 0.75)
         merit = (view.facing.clip(0) + 0.1) * np.exp(1.5 * rig.weights @ alike)
         # Prints lie on the chest and the back, so a side view must not cut into them.
         merit[rig.part == Part.TORSO] *= 0.25 + abs(view.stance.turns[Bone.CHEST, 2, 2])

@@ -47,6 +47,15 @@ PALETTE = np.array(
 )  # fmt: skip
 
 
+TOPS = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
+BOTTOMS = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.DRESS, Label.ROMPERS)
+CLOTH = (*TOPS, *BOTTOMS)
+BARE = (Label.SKIN, Label.FACE)
+DRAPED = (Label.SKIRT, Label.DRESS, Label.OUTER, Label.TOP)
+"""Classes that may hang round both legs."""
+LEGWEAR = (Label.PANTS, Label.LEGGINGS, Label.SKIN, Label.SOCKS, Label.FOOTWEAR)
+
+
 class Part(IntEnum):
     """The tubes that make up the figure's surface. SKIRT is any cloth that hangs round both legs."""
 

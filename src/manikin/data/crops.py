@@ -10,12 +10,12 @@ from manikin.body.camera import Camera, flatten
 from manikin.core.parsing import Label
 from manikin.core.photo import size_of
 from manikin.core.pose import Joint
+from manikin.core.window import Box, Window, grown, mask_box, point_box, whole
 from manikin.data.example import UNKNOWN, Example
 from manikin.data.materials import Materials
 from manikin.data.poses import PoseSampler
 from manikin.data.synthetic import Light, SyntheticPerson
 from manikin.data.tailor import random_person
-from manikin.core.window import Box, Window, grown, mask_box, point_box, whole
 from manikin.perception.network import OUTSIDE, crop_window
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from manikin.core.parsing import Label, among
 from manikin.core.pose import Size
+from manikin.core.window import mask_box
 from manikin.data.photos import Street
 from manikin.imaging.noise import smooth_noise
-from manikin.core.window import mask_box
 
 TEXTURE = 256
 _PHOTOS = 400

@@ -5,13 +5,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from manikin.body.fit import DRAPED, fit_figure
+from manikin.body.fit import fit_figure
 from manikin.body.outline import GROUP
 from manikin.body.raster import front_facing, rasterise
 from manikin.body.rig import load_rig
 from manikin.body.view import View
 from manikin.core.errors import InputError
-from manikin.core.parsing import Label, Part, among
+from manikin.core.parsing import DRAPED, Label, Part, among
 from manikin.core.photo import Photo, size_of
 from manikin.core.pose import Pose
 from manikin.core.reading import Reading

@@ -15,7 +15,6 @@ import torch
 from manikin.body.postures import POSTURES
 from manikin.jobs.manikin import Manikin
 
-
 T = TypeVar("T")
 
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from manikin.core.photo import size_of
-from manikin.imaging.ops import blur, dilate, ramp, sample, spread
 from manikin.core.window import Window, whole
+from manikin.imaging.ops import blur, dilate, ramp, sample, spread
 
 _WORKING_SIDE = 448
 

@@ -4,10 +4,20 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from manikin.imaging.ops import blur, dilate, spread
+
 SWATCH = 192
 _CANDIDATES = 160
 _STRIDES = {48: 32, 32: 24, 24: 16, 16: 12, 12: 8}
 """Patch sides, best first, and how far apart they are laid."""
+
+
+def _marks(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Whatever stands out from the cloth far more than its own pattern does."""
+    colours = image.astype(np.float32)
+    local = spread(colours, np.float32(mask))
+    detail = np.abs(cv2.blur(local, (3, 3)) - blur(local, 8)).max(2)
+    return dilate(mask & (detail > 10 + 3.5 * np.percentile(detail[mask], 60)), 3)
 
 
 def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
@@ -16,6 +26,7 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     Only its most typical patches are used, so a check or a floral carries on, and a logo, a zip or a
     pocket does not. Patches are never flipped.
     """
+    mask = mask & ~_marks(image, mask)
     room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     side = next((side for side in _STRIDES if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0)
     if not side:

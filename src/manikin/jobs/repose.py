@@ -36,7 +36,7 @@ def repose(
     size = parse_size(size or canvas)
     if isinstance(pose, Posture):
         turns = posture_turns(load_rig(), pose, person.figure.shape, person.figure.vertices())
-        turns, camera = in_one_piece(person, turns), None
+        turns, camera = in_one_piece(person, turns, free_head=True), None
     else:
         stance = follow(person, pose, lifter)
         turns, camera = stance.turns, letterbox(stance.camera, canvas, size)

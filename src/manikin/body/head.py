@@ -1,0 +1,95 @@
+"""The head's share of the atlas: where face and hair belong, and how the unseen side is completed."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from manikin.body.atlas import ANGLE, PART, blur_band, finer, load_atlas
+from manikin.body.charts import BAND
+from manikin.body.rig import LANDMARKS, face_share, load_rig
+from manikin.body.view import View
+from manikin.core.files import ASSETS
+from manikin.core.parsing import BARE, Label, Part, among
+from manikin.core.pose import Joint
+from manikin.imaging.ops import dilate, look_up, ramp, sample, spread
+
+FACE_SPAN = 0.28
+"""Metres that each half of the stand-in face's picture spans, about the nose: from the front, and the side."""
+HEAD = BAND[Part.HEAD]
+
+
+@cache
+def features() -> np.ndarray:
+    """(HEIGHT, WIDTH) the eyes, nose and mouth."""
+    return load_atlas().of(face_share()) > 0.5
+
+
+@cache
+def face_zone() -> np.ndarray:
+    """(HEIGHT, WIDTH) from the hairline to the jaw, in front of the ears."""
+    rise, turn = load_atlas().above(Joint.L_EYE), np.abs(ANGLE)
+    return (
+        (PART == Part.HEAD) & ~_scalp() & (turn < 72) & (rise > np.interp(turn, [20, 72], [-0.115, -0.085]))
+    )
+
+
+@cache
+def _scalp() -> np.ndarray:
+    hairline = np.interp(
+        np.abs(ANGLE), [0, 30, 55, 72, 100, 118, 180], [0.065, 0.06, 0.035, 0.012, 0.012, -0.05, -0.075]
+    )
+    return (PART == Part.HEAD) & (load_atlas().above(Joint.L_EYE) > hairline)
+
+
+def telling(view: View) -> np.ndarray:
+    """(HEIGHT, WIDTH) where the photo is evidence of how the head looks from other sides too.
+
+    Seen edge-on, a cheek is covered by the hair behind it and the side of the skull is a few pixels wide.
+    """
+    facing, face = view.texels[..., 3], among(view.labels, Label.FACE, Label.EYEGLASS)
+    light = look_up(view.colours, view.texels[..., :2]).sum(2)
+    skin_light = np.median(light[features()])
+    fringe = (facing > 0.7) & (load_atlas().above(Joint.L_EYE) > 0.01) | (view.labels == Label.EYEGLASS)
+    cheek = dilate(face & (light > 0.72 * skin_light) | fringe | features(), -2) & (facing > 0.3)
+    on_head = np.where(face_zone(), cheek, (facing > 0.5) & ~(face & (np.abs(ANGLE) > 72) & (facing < 0.7)))
+    return np.where(features(), view.shows_face & (facing > 0.1), on_head)
+
+
+def hair_zone(seen: np.ndarray) -> np.ndarray:
+    """(HEIGHT, WIDTH) where hair should lie: on the scalp, and as far down as it is seen to hang."""
+    atlas, head, turn = load_atlas(), PART == Part.HEAD, np.abs(ANGLE)
+    rise, sideways = atlas.above(Joint.L_EYE), np.abs(atlas.rest[..., 0])
+    if among(seen[_scalp()], *BARE).sum() > 6 * among(seen[_scalp()], Label.HAIR, Label.HEADWEAR).sum():
+        return np.zeros_like(head)  # bald
+    hair = (seen == Label.HAIR) & ((turn > 35) | ~head)
+    if hair.sum() < 50 or (end := np.percentile(rise[hair], 1.5)) > -0.04:
+        return _scalp()
+    hangs = (rise > end - 0.02 + 3.5 * sideways**2) & (sideways < 0.115)
+    return _scalp() | hangs & (head & (turn >= 72) | (PART == Part.TORSO) & (turn > 95))
+
+
+@cache
+def _stand_in() -> tuple[np.ndarray, np.ndarray]:
+    """A plain synthetic face, and its ears, as factors on the skin's colour over the head's fine band."""
+    front, side = np.split(np.asarray(Image.open(ASSETS / "face.png"), np.float32) / 200, 2, 1)
+    x, y, z = np.split(finer(load_atlas().rest[HEAD] - load_rig().points[LANDMARKS][Joint.NOSE]), 3, 2)
+
+    def laid(picture: np.ndarray, across: np.ndarray, share: np.ndarray) -> np.ndarray:
+        places = (np.dstack([across, -y]) / FACE_SPAN + 0.5) * len(picture)
+        return 1 + (sample(np.ascontiguousarray(picture), places) - 1) * share * ramp(y, -0.08, -0.06)
+
+    behind_cheek = ramp(z, -0.07, -0.085) * ramp(z, -0.14, -0.13)
+    return laid(front, x, ramp(z, -0.075, -0.05)), laid(side, z, behind_cheek)
+
+
+def complete_head(
+    fill: np.ndarray, photo: np.ndarray, seen: np.ndarray, labels: np.ndarray, made_up: bool
+) -> np.ndarray:
+    """The head's fine band: the `photo` where it is `seen`, over the `fill` with ears, and a face if `made_up`."""
+    face, ears = _stand_in()
+    skin = finer(np.float32(among(labels, *BARE)))[..., None]
+    fill = fill * (1 + skin * (ears * (face if made_up else 1) - 1))
+    real = finer(ramp(blur_band(np.float32(seen), Part.HEAD, 0.006), 0.35, 0.9))
+    return cv2.blendLinear(fill, spread(photo, finer(np.float32(seen), cv2.INTER_NEAREST)), 1 - real, real)
