@@ -11,17 +11,7 @@ from scipy.spatial import KDTree
 from manikin.body.charts import to_uv
 from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.raster import rasterise
-from manikin.body.rig import (
-    LANDMARKS,
-    LOOSENESS,
-    Bone,
-    Rig,
-    blend_turns,
-    rotate,
-    skin,
-    unit,
-    vertex_normals,
-)
+from manikin.body.rig import LANDMARKS, LOOSENESS, Bone, Rig, blend_turns, rotate, skin, unit, vertex_normals
 from manikin.core.files import ASSETS
 from manikin.core.parsing import Part, among
 from manikin.core.pose import Joint
@@ -74,9 +64,7 @@ def dressed(rig: Rig) -> Rig:
         axis = np.column_stack([0 * x + x.mean(), 0 * y + y.min() + 0.02, z.clip(z.min() + 0.05, tip - 0.1)])
         for _ in range(12):
             points = smooth(points, rig.faces, foot * (0.1 + 0.9 * toes), 12)
-            points[foot] += ramp(feet[foot, None], 0.5, 1) * (
-                onto_hull(points[foot], axis, cloud) - points[foot]
-            )
+            points[foot] += ramp(feet[foot, None], 0.5, 1) * (onto_hull(points[foot], axis, cloud) - points[foot])
     return replace(rig, points=points, weights=smooth(rig.weights, rig.faces, 1 - shares[:, Part.HEAD], 5))
 
 
@@ -111,10 +99,7 @@ def with_skirt(rig: Rig) -> Rig:
     hips = standing[trunk & (np.abs(standing[:, 1] + 0.03) < 0.16)]
     axis = np.stack([0 * height, height.clip(-0.07), 0 * height + hips[:, 2].mean()], 1)
     outward = np.stack([np.sin(angle), 0 * angle, np.cos(angle)], 1)
-    tube = (
-        onto_hull(axis + outward, axis, hips)
-        + outward * np.interp(height, [0, 0.11], [0.006, -0.012])[:, None]
-    )
+    tube = onto_hull(axis + outward, axis, hips) + outward * np.interp(height, [0, 0.11], [0.006, -0.012])[:, None]
     tube[:, 1] = height
 
     nearest = np.flatnonzero(trunk)[KDTree(standing[trunk]).query(tube, 24)[1]]
@@ -192,9 +177,7 @@ def with_looseness(rig: Rig) -> Rig:
     axis = np.stack([0 * y, y, 0 * y + ear_z - 0.01], 1)[nape]
     curtain = np.zeros_like(points)
     curtain[nape] = onto_hull(points[nape], axis, cloud) - points[nape]
-    curtain *= ((curtain * normals).sum(1) > 0)[:, None] * ramp(points[:, 2], ear_z + 0.03, ear_z - 0.01)[
-        :, None
-    ]
+    curtain *= ((curtain * normals).sum(1) > 0)[:, None] * ramp(points[:, 2], ear_z + 0.03, ear_z - 0.01)[:, None]
 
     curtain = smooth(curtain, rig.faces, 1, 3)
 
@@ -221,28 +204,17 @@ def with_looseness(rig: Rig) -> Rig:
     for control in controls[LOOSENESS.index("collar") : LOOSENESS.index("upper_sleeve")]:
         control[skirt] = control[torso > 0.5][below] * ramp(along[skirt], 0.3, 0.1)[:, None]
     shapes = np.stack(
-        [
-            smooth(c, rig.faces, 1, 1 if name == "brim" else 4)
-            for name, c in zip(LOOSENESS, controls, strict=True)
-        ]
+        [smooth(c, rig.faces, 1, 1 if name == "brim" else 4) for name, c in zip(LOOSENESS, controls, strict=True)]
     )
     shapes[:, LANDMARKS] = 0
     still = np.zeros((len(LOOSENESS), *rig.pivots.shape))
     return replace(
-        rig,
-        shapes=np.concatenate([rig.shapes, shapes]),
-        pivot_shapes=np.concatenate([rig.pivot_shapes, still]),
+        rig, shapes=np.concatenate([rig.shapes, shapes]), pivot_shapes=np.concatenate([rig.pivot_shapes, still])
     )
 
 
 def save(rig: Rig, name: str) -> None:
-    types = {
-        "shapes": np.float16,
-        "weights": np.float16,
-        "surface": np.float16,
-        "faces": np.int32,
-        "part": np.uint8,
-    }
+    types = {"shapes": np.float16, "weights": np.float16, "surface": np.float16, "faces": np.int32, "part": np.uint8}
     arrays = {key: np.ascontiguousarray(a, types.get(key, np.float32)) for key, a in asdict(rig).items()}
     save_file(arrays, ASSETS / f"{name}.safetensors", {"format_version": "1"})
 

@@ -90,9 +90,7 @@ def _target(*names: str) -> np.ndarray:
     return delta / len(names)
 
 
-def _people(
-    races: str = "african asian caucasian", sexes: str = "female male", age: str = "young"
-) -> np.ndarray:
+def _people(races: str = "african asian caucasian", sexes: str = "female male", age: str = "young") -> np.ndarray:
     return _target(*(f"macrodetails/{r}-{s}-{age}" for r in races.split() for s in sexes.split()))
 
 
@@ -215,9 +213,7 @@ def full_rig() -> Rig:
 
     weights = np.concatenate([weights, carriers])
     offsets = [
-        np.multiply(
-            LABELLED_OFFSETS.get(j.name.split("_")[-1], (0, 0, 0)), (-1 if j.name[0] == "R" else 1, 1, 1)
-        )
+        np.multiply(LABELLED_OFFSETS.get(j.name.split("_")[-1], (0, 0, 0)), (-1 if j.name[0] == "R" else 1, 1, 1))
         for j in Joint
     ]
     rig = Rig(
@@ -233,7 +229,5 @@ def full_rig() -> Rig:
     )
     part = rig.part.copy()
     part[group("helper-hair")] = Part.HEAD
-    part[group("helper-skirt")] = np.where(
-        points[group("helper-skirt"), 1] < rig.pivots[0, 1], Part.SKIRT, Part.TORSO
-    )
+    part[group("helper-skirt")] = np.where(points[group("helper-skirt"), 1] < rig.pivots[0, 1], Part.SKIRT, Part.TORSO)
     return replace(rig, part=part)

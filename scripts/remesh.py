@@ -50,11 +50,7 @@ def decimate(points: np.ndarray, faces: np.ndarray, edge: np.ndarray) -> np.ndar
     while queue[0][0] < 1:
         length, gone, kept = heapq.heappop(queue)
         # With other than two shared neighbours, a collapse would pinch the surface.
-        if (
-            kept not in ring(gone)
-            or len(ring(gone) & ring(kept)) != 2
-            or (length > 0.3 and flips(gone, kept))
-        ):
+        if kept not in ring(gone) or len(ring(gone) & ring(kept)) != 2 or (length > 0.3 and flips(gone, kept)):
             continue
         for index in around[gone] & around[kept]:
             for vertex in triangles.pop(index):

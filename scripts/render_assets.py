@@ -27,9 +27,7 @@ SUPERSAMPLING = 3
 def _lettered(shirt: Layer, chest: float) -> Layer:
     """The shirt in yellow, with a word across its front."""
     cloth = Image.new("RGBA", (1024, 1024), (226, 172, 52, 255))
-    ImageDraw.Draw(cloth).text(
-        (512, 512), "MANIKIN", "#22304a", ImageFont.load_default(56), "mm", stroke_width=2
-    )
+    ImageDraw.Draw(cloth).text((512, 512), "MANIKIN", "#22304a", ImageFont.load_default(56), "mm", stroke_width=2)
     x, y, z = np.moveaxis(shirt.points[shirt.faces], -1, 0)
     uv = np.stack([x + 0.5, chest - y + 0.5], -1) * (z.mean(1) > 0.04)[:, None, None]
     return replace(shirt, uv=uv, texture=np.asarray(cloth))
@@ -37,9 +35,7 @@ def _lettered(shirt: Layer, chest: float) -> Layer:
 
 def _dress(tailor: Tailor, layers: list[Layer], skin: str) -> SyntheticPerson:
     face = [tailor.garment("eyes/brown", Label.FACE), tailor.garment("eyebrows/eyebrow001", Label.FACE)]
-    return SyntheticPerson(
-        [*layers, *face, tailor.skin(f"skin/{skin}")], tailor.pivots, tailor.points[LANDMARKS]
-    )
+    return SyntheticPerson([*layers, *face, tailor.skin(f"skin/{skin}")], tailor.pivots, tailor.points[LANDMARKS])
 
 
 def example(wardrobe: Path) -> None:
@@ -61,33 +57,42 @@ def example(wardrobe: Path) -> None:
     for view, turn in (("front", 0), ("side", -80), ("back", 180)):
         arm = (0.3, -1, -0.06), (0.28, -1, 0.2)
         turns = posture_turns(load_rig(), replace(POSTURES["stand"], arms=(arm, arm), turn=turn))
-        image = person.render(
-            turns, Camera(415, np.array([256, 360])).zoomed(SUPERSAMPLING), wall, Light()
-        ).image
+        image = person.render(turns, Camera(415, np.array([256, 360])).zoomed(SUPERSAMPLING), wall, Light()).image
         (ASSETS / "example").mkdir(exist_ok=True)
-        Image.fromarray(image).reduce(SUPERSAMPLING).save(
-            ASSETS / f"example/{view}.jpg", quality=93, subsampling=0
-        )
+        Image.fromarray(image).reduce(SUPERSAMPLING).save(ASSETS / f"example/{view}.jpg", quality=93, subsampling=0)
 
 
 def stand_in_face(wardrobe: Path) -> None:
-    """A face's colours over its skin's, times 200."""
-    person, turns = (
-        _dress(Tailor(wardrobe, np.zeros(len(BUILD))), [], "young_asian_female"),
-        np.tile(np.eye(3), (len(Bone), 1, 1)),
+    """A mild face's colours over its skin's, times 200, from the front and from the side."""
+    shape = np.zeros(len(BUILD))
+    shape[[BUILD.index(name) for name in ("masculine", "african", "asian")]] = -0.7, -0.4, -0.4
+    tailor = Tailor(wardrobe, shape)
+    corners = tailor.points[LANDMARKS][Joint.NOSE] + np.array([[x, -0.031, -0.027] for x in (-0.026, 0.026)])
+    smile = np.exp(-np.square(tailor.points[:, None] - corners).sum(2) / 0.016**2).sum(1)
+    tailor.points[:, 1] += 0.005 * smile
+    person, factors = _dress(tailor, [], "young_caucasian_female2"), []
+    brows, eyes = person.layers[1], person.layers[0]
+    brows = replace(
+        brows,
+        points=np.add(brows.points, (0, 0.004, 0.002)),
+        texture=brows.texture | np.array([112, 80, 64, 0], np.uint8),
     )
-    scale, factors = 512 / FACE_SPAN, []
-    for turned in (turns, euler("y", 90) @ turns):
-        camera = Camera(scale, 256 - scale * flatten(person.joints(turned)[Joint.NOSE]))
-        shot = person.render(
-            turned, camera, np.zeros((512, 512, 3), np.uint8), Light((0.2, 0.5, 1), 0.4, (1, 1, 1))
-        )
-        skin = np.median(shot.image[256:320][shot.labels[256:320] == Label.FACE], 0)
+    eyes = replace(
+        eyes,
+        texture=eyes.texture[..., [1, 1, 1, 3]]
+        // np.array([10, 10, 10, 1], np.uint8)
+        * np.array([8, 7, 6, 1], np.uint8)
+        + np.array([36, 26, 20, 0], np.uint8),
+    )
+    person = SyntheticPerson([eyes, brows, person.layers[2]], person.pivots, tailor.points[LANDMARKS])
+    for turn in (0, 90):
+        turns, scale = np.tile(euler("y", turn), (len(Bone), 1, 1)), 512 / FACE_SPAN
+        camera = Camera(scale, 256 - scale * flatten(person.joints(turns)[Joint.NOSE]))
+        shot = person.render(turns, camera, np.zeros((512, 512, 3), np.uint8), Light((0.1, 0.3, 1), 0.25, (1, 1, 1)))
+        skin = np.percentile(shot.image[224:320][shot.labels[224:320] == Label.FACE], 70, 0)
         factors.append(np.where(shot.person[..., None], shot.image / skin, 1))
-    factor = np.hstack(factors)
-    factor = 0.6 * factor + 0.4 * factor.mean(2, keepdims=True)  # less of this one skin's own tints
-    small = cv2.resize(200 * factor, (384, 192), interpolation=cv2.INTER_AREA)
-    Image.fromarray(small.clip(0, 255).astype(np.uint8)).save(ASSETS / "face.png")
+    small = cv2.resize(200 * np.hstack(factors).clip(0, 1.04), (384, 192), interpolation=cv2.INTER_AREA)
+    Image.fromarray(small.astype(np.uint8)).save(ASSETS / "face.png")
 
 
 if __name__ == "__main__":

@@ -75,14 +75,13 @@ def read(photos: Photos, /, *, out: Out, device: Device = "auto", weights: Weigh
     from manikin.formats.pictures import parsing_image, write_picture
     from manikin.jobs.manikin import Manikin
 
-    manikin, done, failed = Manikin.from_pretrained(weights, device=device), {}, False
+    manikin, failed = Manikin.from_pretrained(weights, device=device), False
+    done: dict[str, Path] = {}
     for photo in photos:
         joints, parsing = out / f"{photo.stem}.pose.json", out / f"{photo.stem}.parsing.png"
         try:
             if (twin := done.setdefault(photo.stem.casefold(), photo)) != photo:
-                raise InputError(
-                    f"{photo} would overwrite the results of {twin}. Read it into another folder."
-                )
+                raise InputError(f"{photo} would overwrite the results of {twin}. Read it into another folder.")
             check_outputs([joints, parsing], photos)
             reading = manikin.read(photo)
             write_atomically(joints, encode_pose(reading.pose))

@@ -18,20 +18,12 @@ def _report(scores: dict[str, dict[str, float]], out: Path | None) -> None:
         for name, value in values.items():
             print(f"  {name:26}{value:.4g}")
     if out:
-        plain = {
-            title: {name: float(value) for name, value in values.items()} for title, values in scores.items()
-        }
+        plain = {title: {name: float(value) for name, value in values.items()} for title, values in scores.items()}
         write_atomically(out, json.dumps(plain, indent=2).encode() + b"\n")
 
 
 def prepare(
-    *,
-    data: Data,
-    out: Out,
-    count: int = 6000,
-    seed: int = 0,
-    teacher: str | None = None,
-    device: Device = "auto",
+    *, data: Data, out: Out, count: int = 6000, seed: int = 0, teacher: str | None = None, device: Device = "auto"
 ) -> None:
     """Prepare perception's training data, about 1.1 MB a crop.
 
@@ -45,9 +37,7 @@ def prepare(
     from manikin.data.prepare import prepare_perception
     from manikin.jobs.manikin import Manikin
 
-    labeller = (
-        Manikin.from_pretrained(None if teacher == "shipped" else teacher, device=device) if teacher else None
-    )
+    labeller = Manikin.from_pretrained(None if teacher == "shipped" else teacher, device=device) if teacher else None
     prepare_perception(data, out, count, seed, pick_device(device), labeller)
 
 
@@ -78,15 +68,7 @@ def train(
     from manikin.training.recipes import RECIPES
 
     RECIPES[model].train(
-        data,
-        out,
-        start,
-        batch,
-        minutes=minutes,
-        steps=steps,
-        learning_rate=learning_rate,
-        seed=seed,
-        device=device,
+        data, out, start, batch, minutes=minutes, steps=steps, learning_rate=learning_rate, seed=seed, device=device
     )
 
 

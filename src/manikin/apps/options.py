@@ -13,12 +13,8 @@ Out = Annotated[Path, Parameter(name=["--out", "-o"])]
 OptionalOut = Annotated[Path | None, Parameter(name=["--out", "-o"])]
 Photos = Annotated[list[Path], Parameter(negative=())]
 Device = Annotated[str, Parameter(help="auto, cpu, cuda, cuda:N or mps.")]
-Weights = Annotated[
-    str | None, Parameter(help="A folder or Hugging Face repository, in place of the shipped weights.")
-]
-Data = Annotated[
-    Path, Parameter(env_var="MANIKIN_DATA", help="The folder with street, studio, wardrobe and mocap.")
-]
+Weights = Annotated[str | None, Parameter(help="A folder or Hugging Face repository, in place of the shipped weights.")]
+Data = Annotated[Path, Parameter(env_var="MANIKIN_DATA", help="The folder with street, studio, wardrobe and mocap.")]
 
 
 def complain(error: Exception) -> None:

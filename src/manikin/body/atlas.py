@@ -84,4 +84,4 @@ def finer(image: np.ndarray, mode: int = cv2.INTER_LINEAR) -> np.ndarray:
 
 
 def read_atlas(image: np.ndarray, uv: np.ndarray, mode: int = cv2.INTER_LINEAR) -> np.ndarray:
-    return sample(image, uv * np.float32(size_of(image)), mode, cv2.BORDER_WRAP)
+    return sample(image, uv * np.array(size_of(image), np.float32), mode, cv2.BORDER_WRAP)

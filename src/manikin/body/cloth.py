@@ -73,13 +73,9 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
     if label in BARE:
         return Material(_skin_tone(observed), np.zeros((*size, 3), np.float32))
     masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
-    seen = np.concatenate([view.colours[mask] for view, mask in zip(views, masks, strict=True)]).astype(
-        np.float32
-    )
+    seen = np.concatenate([view.colours[mask] for view, mask in zip(views, masks, strict=True)]).astype(np.float32)
     colour = _dominant(seen) if len(seen) else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
-    swatch = (
-        _swatch(views, masks, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
-    )
+    swatch = _swatch(views, masks, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
     if (
         label == Label.BELT and len(seen) > 20 and (observed.labels == label).any()
     ):  # its mask takes in much of the cloth beside it
@@ -89,9 +85,7 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
     if swatch is not None:
         colour, grain = swatch.mean((0, 1)), swatch - swatch.mean((0, 1))
     if label == Label.HAIR:
-        strands = sum(
-            gain * smooth_noise(size, cells, rng) for gain, cells in ((0.06, (128, 10)), (0.05, (40, 6)))
-        )
+        strands = 0.06 * smooth_noise(size, (128, 10), rng) + 0.05 * smooth_noise(size, (40, 6), rng)
         colour = 0.5 * (colour + np.median(seen, 0)) if len(seen) else colour
         return Material(colour, 0.55 * grain + strands[..., None] * (0.8 * colour + 10))
     return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
@@ -107,12 +101,10 @@ def _ring_colours(departure: np.ndarray, known: np.ndarray) -> np.ndarray:
     partners = np.roll(means, 1, 1)
     best = np.square(means - partners).sum(2).argmin(1)
     agreed = ((means + partners) / 2)[np.arange(len(best)), best]
-    enough = np.float32(ramp(count, 10, 30))[:, None]
+    enough = ramp(count, 10, 30).astype(np.float32)[:, None]
 
     def smooth(values: np.ndarray) -> np.ndarray:
-        total, mass = (
-            ndimage.gaussian_filter1d(a, 7, axis=0, truncate=12) for a in (values * enough, enough)
-        )
+        total, mass = (ndimage.gaussian_filter1d(a, 7, axis=0, truncate=12) for a in (values * enough, enough))
         return total / (mass + 0.03)
 
     left, right = ((means[:, side] - smooth(means[:, side])) * enough for side in (0, 2))
@@ -132,9 +124,7 @@ def base_colours(
             if known.sum() > 30:
                 if label in CLOTH:
                     colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
-                departure = (
-                    np.dstack([(observed.colours[band] - colour).clip(-45, 45), known]) * known[..., None]
-                )
+                departure = np.dstack([(observed.colours[band] - colour).clip(-45, 45), known]) * known[..., None]
                 near = (blur_band(departure, part, 0.012) + 0.15 * blur_band(departure, part, 0.045))[wanted]
                 bend[band][wanted] = near[:, :3] / (near[:, 3:] + 0.04)
             base[band][wanted] = colour[wanted]
@@ -162,9 +152,7 @@ def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) 
             swatches[label] -= cv2.blur(made.grain, (15, 1))
     places = _swatch_places().copy()
     places[..., 1] += np.float32(SWATCH) * finer(labels, cv2.INTER_NEAREST)
-    return cv2.remap(
-        swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
-    )
+    return cv2.remap(swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
 def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -172,19 +160,19 @@ def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[
 
     The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
     """
-    lendable = among(observed.labels, *CLOTH) & (observed.facing > 0.45) & (PART > Part.TORSO)
+    lendable = among(observed.labels, *CLOTH) & (observed.facing > 0.45) & (PART != Part.HEAD)
+    # The front of a top has a neckline, pockets and buttons, and its back has none.
+    lendable &= (PART != Part.TORSO) | (np.abs(ANGLE) > 90)
     lendable &= ~((PART == Part.SKIRT) & (observed.labels == Label.OUTER) & (np.abs(ANGLE) < 22))
     oddness = np.linalg.norm(observed.colours - base, axis=2)
-    for label in np.unique(observed.labels[lendable]):
-        own = lendable & (observed.labels == label)
+    for own in [lendable & (observed.labels == label) for label in np.unique(observed.labels[lendable])]:
         lendable &= ~dilate(own & (oddness > 16 + 3 * np.median(oddness[own])), 3)
-    total, mass, hold = np.zeros_like(observed.fine), 0.0, 0.0
+    total, mass, hold = np.zeros_like(observed.fine), np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
     for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
         fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)
-        share = ramp(blur_atlas(np.float32(fits), 0.01), 0.5, 0.95)
+        share = ramp(blur_atlas(fits.astype(np.float32), 0.01), 0.5, 0.95)
         weight = finer(favour * share * np.roll(observed.facing, turn, 1) ** 6) + 1e-12
-        total = cv2.blendLinear(
-            total, np.roll(observed.fine, FINE * turn, 1), 1e6 * (mass + 0 * weight), 1e6 * weight
-        )
+        share_of_all = weight / (mass + weight)
+        total = cv2.blendLinear(total, np.roll(observed.fine, FINE * turn, 1), 1 - share_of_all, share_of_all)
         mass, hold = mass + weight, np.maximum(hold, share)
     return total, finer(hold)

@@ -58,11 +58,7 @@ def _surface_index() -> KDTree:
 def _surface_pulls(reading: Reading, scale: float) -> Pulls:
     """Pull the vertices that a grid of pixels is read to show onto those pixels."""
     stride = max(int(0.05 * scale), 1)
-    usable = (
-        dilate(reading.person, -2)
-        & ~among(reading.labels, Label.BAG, Label.HAIR)
-        & (reading.parts != Part.SKIRT)
-    )
+    usable = dilate(reading.person, -2) & ~among(reading.labels, Label.BAG, Label.HAIR) & (reading.parts != Part.SKIRT)
     y, x = np.array(np.nonzero(usable[::stride, ::stride])) * stride
     surface = reading.surface[y, x]
     certainty = np.linalg.norm(surface[:, 1:], axis=1).clip(0.1, 1)  # a doubtful angle averages to nothing
@@ -75,10 +71,7 @@ def _outline_pulls(drawing: Drawing, groups: np.ndarray, scale: float, reach: fl
     matches = match_outline(drawing, groups, scale, reach)
     value = (drawing.points[matches.index, :2] * matches.outward).sum(1) + matches.gap
     return Pulls(
-        matches.index,
-        np.pad(matches.outward, ((0, 0), (0, 1))),
-        value,
-        0.022 * scale / np.sqrt(matches.weight),
+        matches.index, np.pad(matches.outward, ((0, 0), (0, 1))), value, 0.022 * scale / np.sqrt(matches.weight)
     )
 
 
@@ -89,16 +82,12 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
     along = rig.surface[skirt, 0]
     ring, (draped, shown) = (along * 35).round().astype(int), np.zeros((2, 36))
     for reading, points in zip(readings, drawings, strict=True):
-        body = (
-            reading.person
-            & (reading.labels != Label.BAG)
-            & ~among(reading.parts, *range(Part.L_ARM, Part.L_LEG))
-        )
+        body = reading.person & (reading.labels != Label.BAG) & ~among(reading.parts, *range(Part.L_ARM, Part.L_LEG))
         shown += np.bincount(ring, look_up(body, points[skirt, :2]), 36)
         draped += np.bincount(ring, look_up(body & among(reading.labels, *DRAPED), points[skirt, :2]), 36)
-    below = np.linspace(0, 1, 36) > CROTCH
+    below = np.linspace(0, 1, 36) > CROTCH - 0.06
     gain = np.cumsum((draped - 0.3 * shown) / (shown + 3) * below)
-    if gain.max() < 0.6:
+    if gain.max() < 0.8:
         return 0.0
     last = gain.argmax()
     cut_off = shown[last + 2 :].sum() < 5  # by the frame: knee length is the best guess
@@ -127,8 +116,7 @@ def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[St
     groups = [pixel_groups(reading) for reading in readings]
     for reach in (0.16, 0.12, 0.08, 0.06):
         pulls = [
-            anchor
-            + _outline_pulls(Figure(shape, hem).drawing(stance, reading), group, stance.camera.scale, reach)
+            anchor + _outline_pulls(Figure(shape, hem).drawing(stance, reading), group, stance.camera.scale, reach)
             for anchor, stance, reading, group in zip(anchors, stances, readings, groups, strict=True)
         ]
         shape, stances = step(shape, stances, pulls, priors, expected)

@@ -13,7 +13,7 @@ from manikin.core.pose import Size
 from manikin.imaging.ops import blur, ramp, sample
 
 _DECISIVENESS = 5  # photos never align exactly, so an even blend would show two of everything
-_LIGHT = np.float32([-0.25, 0.35, 0.9])
+_LIGHT = np.array([-0.25, 0.35, 0.9], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Fusion:
         small = cv2.resize(cv2.cvtColor(self.image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
         source = cv2.resize(self.source, size, interpolation=cv2.INTER_NEAREST)
         # Crumbs of a photo's rim can land apart from the figure.
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(small[..., 3] > 8))
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats((small[..., 3] > 8).astype(np.uint8))
         small[(stats[:, cv2.CC_STAT_AREA] < 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()).take(pieces)] = 0
         return Fusion(cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA), source)
 
@@ -35,7 +35,7 @@ def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
     """(N, 4) the photo's pixels, from a copy that is no finer than the result."""
     cutout = view.cutout_within(np.multiply(view.drawing.size, 1.4 * scale / view.scale))
     return sample(
-        cutout, source * np.float32(np.divide(cutout.shape[1::-1], view.drawing.size)), cv2.INTER_CUBIC
+        cutout, source * np.divide(cutout.shape[1::-1], view.drawing.size).astype(np.float32), cv2.INTER_CUBIC
     )
 
 
@@ -58,9 +58,7 @@ def fuse(person: Person, warp: Warp) -> Fusion:
         used = np.flatnonzero(flow.visible > 0.01)
         rows, visible = row.take(flow.pixel.take(used)), flow.visible.take(used)
         weight = (visible * flow.merit.take(used)) ** _DECISIVENESS + 1e-30
-        total[rows] = total.take(rows, axis=0) + weight[:, None] * _fetch(
-            view, flow.source.take(used, axis=0), scale
-        )
+        total[rows] = total.take(rows, axis=0) + weight[:, None] * _fetch(view, flow.source.take(used, axis=0), scale)
         mass[rows] += weight
         source[rows[weight > best.take(rows)]] = number
         for running, values in ((best, weight), (seen, visible), (calm, flow.calm.take(used))):
@@ -68,14 +66,17 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     total /= mass[:, None] + 1e-35
 
     depth = surface.image(warp.depth, -1)
-    covered = np.float32(depth > -1)
-    around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(
-        on_mesh
-    ).clip(0.05)
+    covered = (depth > -1).astype(np.float32)
+    around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(on_mesh).clip(0.05)
     shadow = 1 - 0.22 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
     # The inside of a skirt faces away, and is darker still.
-    lit = np.where(warp.normals[:, 2] > -0.15, 0.70 + 0.37 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
-    fill = read_atlas(person.texture.fill, warp.uv) * lit[:, None]
+    lit = np.where(warp.normals[:, 2] > -0.15, 0.76 + 0.28 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
+    fill = read_atlas(person.texture.fill, warp.uv)
+    # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
+    fill = (
+        fill * (0.5 + 0.5 * lit)[:, None]
+        + (0.5 * (lit - 1) * np.maximum(fill[:, 0], np.maximum(fill[:, 1], fill[:, 2])))[:, None]
+    )
     total[:count, :3] = (fill + seen[:count, None] * (total[:count, :3] - fill)) * shadow[:, None]
     # The mesh gives the outline, except where the photo's own still holds.
     own = ramp(calm, 0.25, 0.75)
@@ -97,7 +98,5 @@ def fuse(person: Person, warp: Warp) -> Fusion:
 
 def _soften(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Take the stair steps off the rasteriser's edges."""
-    soft = cv2.cvtColor(
-        cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (3, 3), 0.8), cv2.COLOR_mRGBA2RGBA
-    )
-    return cv2.copyTo(soft, np.uint8(edges > 0.5), image)
+    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (3, 3), 0.8), cv2.COLOR_mRGBA2RGBA)
+    return cv2.copyTo(soft, (edges > 0.5).astype(np.uint8), image)

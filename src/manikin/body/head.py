@@ -30,15 +30,13 @@ def features() -> np.ndarray:
 def face_zone() -> np.ndarray:
     """(HEIGHT, WIDTH) from the hairline to the jaw, in front of the ears."""
     rise, turn = load_atlas().above(Joint.L_EYE), np.abs(ANGLE)
-    return (
-        (PART == Part.HEAD) & ~_scalp() & (turn < 72) & (rise > np.interp(turn, [20, 72], [-0.115, -0.085]))
-    )
+    return (PART == Part.HEAD) & ~_scalp() & (turn < 72) & (rise > np.interp(turn, [20, 72], [-0.115, -0.085]))
 
 
 @cache
 def _scalp() -> np.ndarray:
     hairline = np.interp(
-        np.abs(ANGLE), [0, 30, 55, 72, 100, 118, 180], [0.065, 0.06, 0.035, 0.012, 0.012, -0.05, -0.075]
+        np.abs(ANGLE), [0, 30, 55, 72, 100, 118, 180], [0.058, 0.052, 0.028, 0.012, 0.012, -0.05, -0.075]
     )
     return (PART == Part.HEAD) & (load_atlas().above(Joint.L_EYE) > hairline)
 
@@ -67,7 +65,10 @@ def hair_zone(seen: np.ndarray) -> np.ndarray:
     if hair.sum() < 50 or (end := np.percentile(rise[hair], 1.5)) > -0.04:
         return _scalp()
     hangs = (rise > end - 0.02 + 3.5 * sideways**2) & (sideways < 0.115)
-    return _scalp() | hangs & (head & (turn >= 72) | (PART == Part.TORSO) & (turn > 95))
+    return _scalp() | hangs & (
+        head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [80, 66, 58, 25]))
+        | (PART == Part.TORSO) & (turn > 95)
+    )
 
 
 @cache
@@ -89,7 +90,7 @@ def complete_head(
 ) -> np.ndarray:
     """The head's fine band: the `photo` where it is `seen`, over the `fill` with ears, and a face if `made_up`."""
     face, ears = _stand_in()
-    skin = finer(np.float32(among(labels, *BARE)))[..., None]
+    skin = finer(among(labels, *BARE).astype(np.float32))[..., None]
     fill = fill * (1 + skin * (ears * (face if made_up else 1) - 1))
-    real = finer(ramp(blur_band(np.float32(seen), Part.HEAD, 0.006), 0.35, 0.9))
-    return cv2.blendLinear(fill, spread(photo, finer(np.float32(seen), cv2.INTER_NEAREST)), 1 - real, real)
+    real = finer(ramp(blur_band(seen.astype(np.float32), Part.HEAD, 0.006), 0.35, 0.9))
+    return cv2.blendLinear(fill, spread(photo, finer(seen.astype(np.float32), cv2.INTER_NEAREST)), 1 - real, real)

@@ -59,8 +59,4 @@ class Lifter(Model):
     @torch.inference_mode()
     def lift(self, pose: Pose) -> np.ndarray:
         """(B, 3, 3) rotations for one pose. The network is too small to gain from any device but the CPU."""
-        return (
-            self(torch.from_numpy(encode_joints(pose.points, pose.known, pose.depth))[None])[0]
-            .double()
-            .numpy()
-        )
+        return self(torch.from_numpy(encode_joints(pose.points, pose.known, pose.depth))[None])[0].double().numpy()

@@ -10,9 +10,7 @@ from manikin.body.rig import load_rig, unit, vertex_normals
 
 def adjacency(faces: np.ndarray, count: int) -> sparse.csr_array:
     """(V, V) 1 between vertices that share an edge."""
-    links = sparse.csr_array(
-        (np.ones(faces.size), (faces.ravel(), np.roll(faces, 1, 1).ravel())), (count, count)
-    )
+    links = sparse.csr_array((np.ones(faces.size), (faces.ravel(), np.roll(faces, 1, 1).ravel())), (count, count))
     return (links + links.T > 0).astype(np.float32)
 
 

@@ -2,11 +2,10 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import PART, load_atlas, texel_size
+from manikin.body.atlas import PART, blur_band, load_atlas, texel_size
 from manikin.body.charts import BAND, HEIGHT, ROWS, WIDTH
 from manikin.body.head import face_zone
 from manikin.body.outline import CROTCH
@@ -51,9 +50,9 @@ def skirt_alpha(views: list[View], hem: float) -> np.ndarray:
     weights = ndimage.gaussian_filter1d(1.0 * ended, 7, mode="wrap")
     between = (ndimage.gaussian_filter1d(found * ended, 7, mode="wrap") + 0.15 * usual) / (weights + 0.15)
     hems = ndimage.median_filter(np.where(ended, found, np.maximum(between, usual - 0.03)), 7, mode="wrap")
-    alpha[band] = (
-        (ndimage.gaussian_filter1d(hems, 1, mode="wrap") - along[:, None]) * len(along) / 2 + 0.5
-    ).clip(0, 1) * (hem > 0)
+    alpha[band] = ((ndimage.gaussian_filter1d(hems, 1, mode="wrap") - along[:, None]) * len(along) / 2 + 0.5).clip(
+        0, 1
+    ) * (hem > 0)
     return alpha
 
 
@@ -62,14 +61,13 @@ def in_place(views: list[View]) -> list[np.ndarray]:
     arms, rows = (BAND[Part.L_ARM], BAND[Part.R_ARM]), np.arange(int(ROWS[Part.L_ARM]))[:, None]
     labels = np.stack([view.labels * view.seen for view in views])
     sleeved = [
-        among(labels[:, arm], *CLOTH).sum((0, 2)) - 1.2 * (labels[:, arm] == Label.SKIN).sum((0, 2))
-        for arm in arms
+        among(labels[:, arm], *CLOTH).sum((0, 2)) - 1.2 * (labels[:, arm] == Label.SKIN).sum((0, 2)) for arm in arms
     ]
     seen = labels > 0
     for arm, own in zip(arms, sleeved, strict=True):
         cuff = np.cumsum(own + 0.3 * sum(sleeved)).argmax()
         seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & (rows > 25) & (rows < cuff - 7))
-        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(cuff + 7, 14)))
+        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(int(cuff) + 7, 14)))
     return list(seen)
 
 
@@ -104,13 +102,11 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
     claim[(PART == Part.TORSO) & (seen == Label.SKIN)] = 0.25  # a neckline is lower in front
     claim[(PART == Part.HEAD) & (seen == Label.NECKWEAR)] = 2
     claim[(PART == Part.SKIRT) & among(seen, *LEGWEAR)] = 0.2
-    votes = np.bincount(
-        (ring_of * len(Label) + seen).ravel(), claim.ravel(), (HEIGHT + len(heights)) * len(Label)
-    )
+    votes = np.bincount((ring_of * len(Label) + seen).ravel(), claim.ravel(), (HEIGHT + len(heights)) * len(Label))
 
     def winners(rings: slice) -> np.ndarray:
         smooth = ndimage.gaussian_filter1d(votes.reshape(-1, len(Label))[rings], 1.5, axis=0)
-        return np.uint8(smooth.argmax(1) * (smooth.max(1) > 3))
+        return (smooth.argmax(1) * (smooth.max(1) > 3)).astype(np.uint8)
 
     top, bottom = _commonest(seen[BAND[Part.TORSO]], TOPS), _commonest(seen, BOTTOMS)
     legwear = Label.SKIN if bottom in (Label.SKIRT, Label.DRESS) else bottom
@@ -120,12 +116,12 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
         trunk[heights > max(shown.max(), 0.14)] = top
     if trunk[np.searchsorted(heights, shown.min())] in (*TOPS, Label.BACKGROUND) or shown.min() > 0:
         below = heights < min(shown.min(), 0.1)  # the hem of a shirt does not run on down the leg
-        trunk[below] = np.where(heights[below] < -0.15, legwear, top if top in BOTTOMS else bottom)
+        trunk[below] = np.where(heights[below] < -0.08, legwear, top if top in BOTTOMS else bottom)
     if len(coat := np.flatnonzero((trunk == Label.OUTER) & (heights > -0.25))) > 12:  # it has no gaps behind
         span = trunk[coat[0] : max(coat[-1], np.searchsorted(heights, 0.55))]
         span[span != Label.BELT] = Label.OUTER
     if skirted:  # under a skirt, the legs go on up as they are seen below it
-        legs = heights < -0.15
+        legs = heights < -0.06
         trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
 
     rings = {part: winners(band) for part, band in BAND.items()}
@@ -151,6 +147,10 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
     hat = labels == Label.HEADWEAR
     labels[face_zone() & ~hat] = Label.FACE
     labels[hair & ~hat] = Label.HAIR
+    if (labels[BAND[Part.L_ARM]][18:26] == Label.SKIN).mean() > 0.5:  # sleeveless: cut a clean armhole
+        rise, sideways = atlas.above(Joint.L_SHOULDER), np.abs(atlas.rest[..., 0])
+        shoulders = among(PART, Part.TORSO, Part.L_ARM, Part.R_ARM) & (rise > -0.14) & (labels != Label.HAIR)
+        labels[shoulders & (sideways > np.interp(rise, [-0.14, -0.08, 0], [0.17, 0.135, 0.13]))] = Label.SKIN
     guess = labels.copy()
     for part, band in BAND.items():
         known = (_GOES_ROUND.take(seen[band]) > 0) | (seen[band] == Label.HAIR) & (part == Part.HEAD)
@@ -163,11 +163,21 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
     # Whatever else was guessed, an unseen chest or hip is clothed.
     rise = atlas.above(Joint.L_HIP)
     trunk = among(PART, *_TRUNK, Part.SKIRT) & (seen == 0) & among(labels, Label.SKIN, Label.FACE)
-    chest, hips = trunk & (rise > 0.18) & (rise < 0.43), trunk & (rise > -0.14) & (rise <= 0.18)
+    chest, hips = (
+        trunk & (rise > 0.18) & (rise < np.where(np.abs(atlas.rest[..., 0]) < 0.13, 0.43, 0.36)),
+        trunk & (rise > -0.14) & (rise <= 0.18),
+    )
     for bare, classes in ((chest, TOPS), (hips, BOTTOMS)):
         labels[bare] = np.where(among(guess[bare], *TOPS, *BOTTOMS), guess[bare], _commonest(seen, classes))
     return labels
 
 
 def _smoothed(labels: np.ndarray) -> np.ndarray:
-    return np.concatenate([cv2.medianBlur(labels[band], 3) for band in BAND.values()])
+    """Round off the borders between classes."""
+    result = labels.copy()
+    for part, band in BAND.items():
+        present = np.unique(labels[band])
+        if len(present) > 1:
+            shares = [blur_band((labels[band] == label).astype(np.float32), part, 0.009) for label in present]
+            result[band] = present.take(np.argmax(shares, 0))
+    return result

@@ -46,9 +46,7 @@ def _outline_groups() -> np.ndarray:
 
 def pixel_groups(reading: Reading) -> np.ndarray:
     groups = np.where(among(reading.labels, Label.HAIR), CORE | L_ARM | R_ARM, GROUP.take(reading.parts))
-    groups |= (groups == CORE) * np.where(among(reading.labels, *DRAPED), _HANGING, _NOT_HANGING).astype(
-        np.uint8
-    )
+    groups |= (groups == CORE) * np.where(among(reading.labels, *DRAPED), _HANGING, _NOT_HANGING).astype(np.uint8)
     return np.where(reading.person, groups * (reading.labels != Label.BAG), EMPTY).astype(np.uint8)
 
 
@@ -80,14 +78,12 @@ class Drawing:
 
     def visible(self) -> np.ndarray:
         """(V,) which vertices the camera sees."""
-        return self.touching(self._front) & (
-            self.points[:, 2] > look_up(self.buffers[0], self.points[:, :2]) - 0.04
-        )
+        return self.touching(self._front) & (self.points[:, 2] > look_up(self.buffers[0], self.points[:, :2]) - 0.04)
 
     def rim(self, scale: float) -> tuple[np.ndarray, np.ndarray]:
         """The vertices on the outline of their group, and the (N, 2) directions out of it."""
         index = np.flatnonzero(self.visible() & self.touching(~self._front))
-        normals = vertex_normals(self.points * np.float32([1, 1, scale]), load_rig().faces)[index]
+        normals = vertex_normals(self.points * np.array([1, 1, scale], np.float32), load_rig().faces)[index]
         outward = -unit(normals[:, :2])  # y runs down, which turns the faces inside out
         beyond = look_up(self.buffers[1], self.points[index, :2] + outward * (1.5 + 0.003 * scale))
         clear = (beyond & vertex_groups()[index] == 0) & (np.abs(normals[:, 2]) < 0.7)

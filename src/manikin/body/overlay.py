@@ -40,9 +40,7 @@ class Overlay:
         nodes = np.stack(np.meshgrid(*axes), -1)
         inner = nodes.clip(0.5, np.subtract(view.drawing.size, 0.5))
         distance, index = nearest(reading.person)
-        group = look_up(
-            np.where(reading.labels == Label.HAIR, CORE, GROUP.take(reading.parts)).take(index), inner
-        )
+        group = look_up(np.where(reading.labels == Label.HAIR, CORE, GROUP.take(reading.parts)).take(index), inner)
         # Each node is pinned to the limb that it was read as, even where the figure has another in front.
         vertices = np.flatnonzero(view.drawing.visible())
         apart = 0.05 * view.scale
@@ -66,15 +64,11 @@ class Overlay:
         view, grid = self.view, self.alive.shape
         zoom = stance.camera.scale / view.scale
         turn = blend_turns(self.pins @ load_rig().weights, stance.turns @ view.stance.turns.swapaxes(1, 2))
-        in_plane = turn[:, :2, :2] * np.float32([[1, -1], [-1, 1]])
+        in_plane = turn[:, :2, :2] * np.array([[1, -1], [-1, 1]], np.float32)
         moved = self.pins @ points
-        moved[:, :2] += zoom * rotate(
-            in_plane, self.nodes.reshape(-1, 2) - self.pins @ view.drawing.points[:, :2]
-        )
+        moved[:, :2] += zoom * rotate(in_plane, self.nodes.reshape(-1, 2) - self.pins @ view.drawing.points[:, :2])
 
-        calm = np.where(self.alive, ramp(turn[:, 2, 2], 0.90, 0.97).reshape(grid) * self.usable, 1).astype(
-            np.float32
-        )
+        calm = np.where(self.alive, ramp(turn[:, 2, 2], 0.90, 0.97).reshape(grid) * self.usable, 1).astype(np.float32)
         laid = moved[:, :2].reshape(*grid, 2)
         for axis in range(2):
             length = np.linalg.norm(np.diff(laid, axis=axis), axis=2) / np.linalg.norm(
@@ -88,7 +82,7 @@ class Overlay:
         calm = cv2.erode(calm, np.ones((3, 3)))
         # A calm speck amid turmoil is an accident.
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(
-            np.uint8((calm > 0.5) & self.alive), connectivity=4
+            ((calm > 0.5) & self.alive).astype(np.uint8), connectivity=4
         )
         specks = (pieces > 0) & (stats[pieces, cv2.CC_STAT_AREA] < _SMALLEST_PIECE)
         calm[dilate(specks, 1) & self.alive] = 0

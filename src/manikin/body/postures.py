@@ -41,11 +41,11 @@ class Posture:
     """The tilt of the hips, which the shoulders answer."""
 
 
-_WALK = {"arms": (_SWUNG_BACK, _SWUNG_FORWARD), "legs": (_LEADING, _TRAILING)}
+_WALK = (_SWUNG_BACK, _SWUNG_FORWARD), (_LEADING, _TRAILING)
 POSTURES = {
     "stand": Posture("facing the camera, arms at the sides"),
     "relaxed": Posture("weight on one leg", legs=(_EASED, _BEARING), sway=-5, turn=8, look=-8),
-    "walk": Posture("mid-stride, towards the camera", **_WALK, turn=-9, look=7, sway=3),
+    "walk": Posture("mid-stride, towards the camera", *_WALK, turn=-9, look=7, sway=3),
     "hand-on-hip": Posture("one hand on the hip", (_ON_HIP, _HANGING), (_BEARING, _EASED), -10, 10, 5),
     "hands-on-hips": Posture("both hands on the hips, feet apart", (_ON_HIP, _ON_HIP), (_APART, _APART)),
     "arms-crossed": Posture(
@@ -63,9 +63,9 @@ POSTURES = {
     "three-quarter": Posture("half turned, looking at the camera", legs=(_EASED, _BEARING), turn=-38, look=26),
     "side": Posture("in profile, showing the right side", turn=90),
     "side-left": Posture("in profile, showing the left side", turn=-90),
-    "walk-side": Posture("mid-stride, in profile", **_WALK, turn=80),
+    "walk-side": Posture("mid-stride, in profile", *_WALK, turn=80),
     "back": Posture("from behind", turn=180),
-    "walk-away": Posture("mid-stride, from behind", **_WALK, turn=165),
+    "walk-away": Posture("mid-stride, from behind", *_WALK, turn=165),
 }  # fmt: skip
 
 ARMS = ((Bone.L_UPPER_ARM, 1), (Bone.R_UPPER_ARM, -1))
@@ -111,9 +111,7 @@ def aim_arm(rig: Rig, upper: int, side: int, directions: np.ndarray) -> np.ndarr
     return np.concatenate([clavicle[..., None, :, :], halves, halves[..., 1:, :, :]], -3)
 
 
-def _clear_of_body(
-    rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndarray, posture: Posture
-) -> np.ndarray:
+def _clear_of_body(rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndarray, posture: Posture) -> np.ndarray:
     """Swing each lowered arm out, or in, until its hand is beside the hip of this body and its clothes."""
     points, turns = rig.posed(shape, turns), turns.copy()
     body = points[worn[np.isin(rig.part[worn], [Part.TORSO, Part.L_LEG, Part.R_LEG, Part.SKIRT])]]

@@ -19,9 +19,7 @@ def draw_figure(turns: np.ndarray) -> np.ndarray:
     fragments = rasterise(corners, (512, 768), rig.part[rig.faces[:, 0]] != Part.SKIRT)
     lit = fragments.interpolate(vertex_normals(points, rig.faces)[rig.faces]) @ [-0.3, 0.4, 0.85]
     colours = (0.45 + 0.55 * lit.clip(0, 1))[:, None] * [226, 190, 146]
-    return cv2.resize(
-        fragments.image(colours.astype(np.uint8), 255), (256, 384), interpolation=cv2.INTER_AREA
-    )
+    return cv2.resize(fragments.image(colours.astype(np.uint8), 255), (256, 384), interpolation=cv2.INTER_AREA)
 
 
 def draw_posture(name: str) -> Image.Image:

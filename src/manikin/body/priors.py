@@ -14,7 +14,8 @@ from manikin.imaging.ops import look_up
 _USUAL = {  # mean and deviation, where they differ from the rest
     "masculine": (-0.3, 0.7), "weight": (-0.2, 0.5), "thigh_length": (0.4, 0.7), "shin_length": (0.2, 0.7),
     **dict.fromkeys(("african", "asian", "age", "muscle", "bust"), (0, 0.15)),
-    "hips": (0, 0.4), "long_hair": (0, 0.02), "brim": (0, 0.02), "hair_back": (0.7, 0.7), "shoe": (0, 0.1), "collar": (0.2, 0.4),
+    "hips": (0, 0.4), "long_hair": (0, 0.02), "brim": (0, 0.02), "crown": (0.6, 0.4), "hair_sides": (0.6, 0.5), "head": (0.15, 0.4),
+    "neck_length": (-0.5, 0.5), "upper_arm_length": (0.3, 0.6), "shoe": (0, 0.1), "collar": (0.2, 0.4),
     **dict.fromkeys(("skirt_thigh", "skirt_knee", "skirt_ankle"), (0.3, 1.2)),
 }  # fmt: skip
 _CHAINS = [
@@ -70,11 +71,7 @@ def wearing(readings: list[Reading], drawings: list[np.ndarray]) -> ShapePrior:
     )
 
     def share(controls: slice, *classes: Label) -> np.ndarray:
-        return (
-            _reach()[controls]
-            @ among(labels, *classes).sum(0)
-            / (_reach()[controls] @ (labels > 0).sum(0) + 1e-3)
-        )
+        return _reach()[controls] @ among(labels, *classes).sum(0) / (_reach()[controls] @ (labels > 0).sum(0) + 1e-3)
 
     limbs, trunk = _span("upper_sleeve", "ankle"), _span("chest", "waist_width")
     tight = share(limbs, Label.SKIN, Label.LEGGINGS, Label.SOCKS)
@@ -94,9 +91,8 @@ def wearing(readings: list[Reading], drawings: list[np.ndarray]) -> ShapePrior:
     long_hair, rise = SHAPES.index("long_hair"), rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1]
     nape = (np.abs(rise - 0.07) < 0.03) & (_reach()[long_hair] > 0.015)
     mean[long_hair] = np.interp((labels[:, nape] == Label.HAIR).mean(1).max(), [0.1, 0.35], [0, 1])
-    mean[SHAPES.index("brim")] = max(
-        _brim(reading, points) for reading, points in zip(readings, drawings, strict=True)
-    )
+    mean[_span("crown", "hair_back")] = np.add((0.6, 0.6, 0.7), mean[long_hair] * np.array([0.2, 0.8, 0.3]))
+    mean[SHAPES.index("brim")] = max(_brim(reading, points) for reading, points in zip(readings, drawings, strict=True))
     return _prior(mean, deviation)
 
 

@@ -39,9 +39,7 @@ def _resemblance(view: View, pose: Pose, shape: np.ndarray) -> tuple[np.ndarray,
     if shared.sum() < 3:
         return bones, joints, np.zeros_like(pose.points)
     camera = Camera.matching(own.points, pose.points, 1.0 * (anchors if anchors.sum() > 3 else shared))
-    gaps = np.linalg.norm(own.points * camera.scale + camera.origin - pose.points, axis=1) / (
-        camera.scale * view.scale
-    )
+    gaps = np.linalg.norm(own.points * camera.scale + camera.origin - pose.points, axis=1) / (camera.scale * view.scale)
     for chain, members in _LIMBS:
         worst = gaps[members][shared[members]].max(initial=0)
         unseen = (pose.known & ~own.known)[members[:2]].any() and members is not _TRUNK
@@ -66,10 +64,7 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     bones, joints, misfit, view = max(matches, key=lambda match: match[0].sum())
     prior = to_global(_between(to_local(lifter.lift(pose)), to_local(view.stance.turns), bones))
     pose = Pose(
-        pose.points - joints[:, None] * misfit,
-        pose.confidence,
-        pose.size,
-        None if bones[0] > 0.5 else pose.depth,
+        pose.points - joints[:, None] * misfit, pose.confidence, pose.size, None if bones[0] > 0.5 else pose.depth
     )
     free, stances = shape, [Stance.over(pose, prior, shape)]
     pulls = joint_pulls(pose, stances[0].camera.scale)
@@ -91,11 +86,7 @@ def in_one_piece(person: Person, turns: np.ndarray, free_head: bool = False) -> 
         cosines = alike[:, bone] * [view.reading.pose.known[joint] for view in person.views]
         photographed = person.views[cosines.argmax()].stance.turns[bone]
         if bone == Bone.HEAD and free_head and person.texture.face_is_made_up:
-            limit = (
-                80
-                if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > 0.2 and turns[bone, 2, 2] > 0.5
-                else limit
-            )
+            limit = 80 if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > 0.2 and turns[bone, 2, 2] > 0.5 else limit
         if cosines.max() > np.cos(np.radians(limit)):
             change = turns[bone] @ photographed.T
             roll = np.arctan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1])

@@ -77,9 +77,7 @@ class Rig:
         points, shapes, weights = self.points[index], self.shapes[:, index], self.weights[index]
         nothing = self.faces[:0], self.uv[:0]
         labels = self.part[index], self.surface[index]
-        return Rig(
-            points, np.ascontiguousarray(shapes), weights, self.pivots, self.pivot_shapes, *nothing, *labels
-        )
+        return Rig(points, np.ascontiguousarray(shapes), weights, self.pivots, self.pivot_shapes, *nothing, *labels)
 
     @cached_property
     def skeleton(self) -> "Rig":

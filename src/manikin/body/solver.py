@@ -55,9 +55,7 @@ class Pulls:
         return Pulls(index.repeat(2), np.tile(np.eye(2, 3), (len(index), 1)), pixels.ravel(), error.repeat(2))
 
     def __add__(self, other: "Pulls") -> "Pulls":
-        return Pulls(
-            *(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Pulls(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 def joint_pulls(pose: Pose, scale: float) -> Pulls:
@@ -71,9 +69,7 @@ def joint_pulls(pose: Pose, scale: float) -> Pulls:
 
 def _stiffness() -> np.ndarray:
     """(3 B, 3 B) the precision of the prior on each bone's turn, in its own frame."""
-    matrix = np.diag(
-        np.ravel([_GIVE[bone.name.removeprefix("L_").removeprefix("R_")] for bone in Bone]) ** -2.0
-    )
+    matrix = np.diag(np.ravel([_GIVE[bone.name.removeprefix("L_").removeprefix("R_")] for bone in Bone]) ** -2.0)
     for bone in (Bone.L_FOREARM, Bone.R_FOREARM):
         axis, block = hinge(load_rig(), bone - 1), slice(3 * bone, 3 * bone + 3)
         matrix[block, block] += np.outer(axis, axis) * (_ELBOW_GIVE**-2 - matrix[block.start, block.start])
@@ -94,24 +90,17 @@ def _linearise(shape: np.ndarray, stance: Stance, pulls: Pulls) -> tuple[np.ndar
         [across * [1, -1] * camera.scale * near, pulls.direction[:, 2] + outward * near[:, 0] / DISTANCE]
     )
     torque = (
-        np.cross(points[:, None] - posed_pivots(pivots, turns), force[:, None])
-        * (rig.weights @ DESCENDS)[..., None]
+        np.cross(points[:, None] - posed_pivots(pivots, turns), force[:, None]) * (rig.weights @ DESCENDS)[..., None]
     )
     by_turn = (torque.swapaxes(0, 1) @ turns).swapaxes(0, 1).reshape(len(points), -1)
     by_shape = np.einsum("snc,nc->ns", skin(rig.shapes, rig.pivot_shapes, rig.weights, turns), force)
     miss = (pulls.value - (pulls.direction * projected).sum(1)) / pulls.error
     belief = (1 + (miss / 2.5) ** 2) ** -0.35  # a wild miss is more likely a misreading
-    return miss * belief, np.column_stack([by_turn, outward, across, by_shape]) * (belief / pulls.error)[
-        :, None
-    ]
+    return miss * belief, np.column_stack([by_turn, outward, across, by_shape]) * (belief / pulls.error)[:, None]
 
 
 def step(
-    shape: np.ndarray,
-    stances: list[Stance],
-    pulls: list[Pulls],
-    priors: list[np.ndarray],
-    shape_prior: ShapePrior,
+    shape: np.ndarray, stances: list[Stance], pulls: list[Pulls], priors: list[np.ndarray], shape_prior: ShapePrior
 ) -> tuple[np.ndarray, list[Stance]]:
     """One step towards `pulls`, held near each picture's prior turns and the prior shape.
 
@@ -134,8 +123,6 @@ def step(
     for stance, solution in zip(stances, solved, strict=True):
         delta = solution[:, 0] - solution[:, 1:] @ change
         turn = Rotation.from_rotvec(delta[:_TURNS].reshape(-1, 3).clip(-0.5, 0.5)).as_matrix()
-        camera = Camera(
-            stance.camera.scale * np.exp(delta[_TURNS].clip(-0.3, 0.3)), stance.camera.origin + delta[-2:]
-        )
+        camera = Camera(stance.camera.scale * np.exp(delta[_TURNS].clip(-0.3, 0.3)), stance.camera.origin + delta[-2:])
         moved.append(Stance(to_global(to_local(stance.turns) @ turn), camera))
     return shape + change, moved

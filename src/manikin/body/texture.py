@@ -35,9 +35,7 @@ def _observe(views: list[View], seen: list[np.ndarray], alpha: np.ndarray) -> Ob
     labels, fine = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((FINE * HEIGHT, FINE * WIDTH, 4), np.uint8)
     facing = np.float32(0.3) * (PART != Part.HEAD)
     for view, shown in zip(views, seen, strict=True):
-        better = (
-            shown & (view.texels[..., 3] > facing) & (alpha > 0.5) & (telling(view) | (PART != Part.HEAD))
-        )
+        better = shown & (view.texels[..., 3] > facing) & (alpha > 0.5) & (telling(view) | (PART != Part.HEAD))
         cutout = view.cutout_within(np.multiply(view.drawing.size, 1.5))
         places = finer(view.texels[..., :2]) * np.float32(cutout.shape[0] / view.drawing.size[1])
         cv2.copyTo(sample(cutout, places), finer(better.view(np.uint8), cv2.INTER_NEAREST), fine)
@@ -50,9 +48,7 @@ def _observe(views: list[View], seen: list[np.ndarray], alpha: np.ndarray) -> Ob
     ):
         values[where] = values[:, ::-1][where]
     colours = cv2.cvtColor(fine, cv2.COLOR_RGBA2RGB).astype(np.float32)
-    return Observed(
-        labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-    )
+    return Observed(labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
 def make_texture(views: list[View], hem: float) -> Texture:
@@ -82,4 +78,4 @@ def make_texture(views: list[View], hem: float) -> Texture:
 
 
 def _feathered(mask: np.ndarray) -> np.ndarray:
-    return ramp(blur_atlas(np.float32(mask), 0.008), 0.5, 0.95)
+    return ramp(blur_atlas(mask.astype(np.float32), 0.008), 0.5, 0.95)

@@ -72,9 +72,7 @@ class View:
     @cached_property
     def colours(self) -> np.ndarray:
         """(h, w, 3) the photo at the size of the maps."""
-        return cv2.cvtColor(
-            cv2.resize(self.cutout_within(self.drawing.size), self.drawing.size), cv2.COLOR_RGBA2RGB
-        )
+        return cv2.cvtColor(cv2.resize(self.cutout_within(self.drawing.size), self.drawing.size), cv2.COLOR_RGBA2RGB)
 
     @cached_property
     def texels(self) -> np.ndarray:
@@ -101,7 +99,7 @@ class View:
         free = dilate(reading.person, -max(1, 0.004 * self.scale)) & ~dilate(
             (reading.labels == Label.BAG) & reading.person, margin
         )
-        clean = np.uint8(clean * free)
+        clean = (clean * free).astype(np.uint8)
         return clean * ~dilate(strays(self.colours, reading.labels, clean, 0.022 * self.scale), 1)
 
     def _near_hands(self) -> np.ndarray:
@@ -115,16 +113,12 @@ class View:
         """(HEIGHT, WIDTH) which texels this photo shows."""
         atlas, rig, texels = load_atlas(), load_rig(), self.texels
         bare = self.drawing.drawn & (rig.part[rig.faces[:, 0]] != Part.SKIRT)
-        depth = (
-            Drawing(self.drawing.points, bare, self.drawing.size) if self.figure.hem else self.drawing
-        ).buffers[0]
+        depth = (Drawing(self.drawing.points, bare, self.drawing.size) if self.figure.hem else self.drawing).buffers[0]
         unhidden = (texels[..., 2] > look_up(depth, texels[..., :2]) - 0.035) | (PART == Part.SKIRT)
         shoulder = atlas.of(vertex_groups() != GROUP[rig.part]) > 0.5
         own = look_up(self.clean, texels[..., :2]) & (GROUP.take(PART) | np.uint8(CORE) * shoulder) > 0
         possible = _possible()[PART, self.labels]
-        legs = among(PART, Part.L_LEG, Part.R_LEG) & (
-            atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22)
-        )
+        legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22))
         possible &= ~(legs & among(self.labels, *DRAPED))
         possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE) | shoulder
         return unhidden & own & possible & (texels[..., 3] > 0.05)
@@ -132,8 +126,4 @@ class View:
     def cutout_within(self, size: ArrayLike) -> np.ndarray:
         """The photo's cutout, scaled to `size` if it is any finer."""
         cutout, (width, height) = self.reading.cutout, np.ceil(size).astype(int).tolist()
-        return (
-            cutout
-            if height >= len(cutout)
-            else cv2.resize(cutout, (width, height), interpolation=cv2.INTER_AREA)
-        )
+        return cutout if height >= len(cutout) else cv2.resize(cutout, (width, height), interpolation=cv2.INTER_AREA)

@@ -44,9 +44,9 @@ def _precedence() -> np.ndarray:
     rig = load_rig()
     along = rig.surface[:, 0]
     arm, hand = among(rig.part, Part.L_ARM, Part.R_ARM), among(rig.part, Part.L_HAND, Part.R_HAND)
-    return (
-        0.05 * (hand + arm * ramp(along, 0.4, 0.9)) + 0.05 * (rig.part == Part.SKIRT) * ramp(along, 0.1, 0.45)
-    )[rig.faces]
+    return (0.05 * (hand + arm * ramp(along, 0.4, 0.9)) + 0.05 * (rig.part == Part.SKIRT) * ramp(along, 0.1, 0.45))[
+        rig.faces
+    ]
 
 
 @cache
@@ -54,7 +54,7 @@ def _cheeks() -> np.ndarray:
     """(V,) 1 on the front of the head, from the brows to the jaw."""
     rig = load_rig()
     rise = rig.points[:, 1] - rig.points[LANDMARKS][Joint.L_EYE, 1]
-    return np.float32(rig.weights[:, Bone.HEAD] * ramp(rig.surface[:, 1], 0, 0.25) * ramp(rise, 0.04, 0.02))
+    return (rig.weights[:, Bone.HEAD] * ramp(rig.surface[:, 1], 0, 0.25) * ramp(rise, 0.04, 0.02)).astype(np.float32)
 
 
 def likeness(person: Person, turns: np.ndarray) -> np.ndarray:
@@ -70,7 +70,7 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     # An outline holds from the opposite side too, but a bent joint folds the cloth anew.
     closeness = np.maximum(alike, -0.9 * alike) + (bent - 3) / 8
     shares = np.exp(30 * (closeness - closeness.max(0)))
-    shares *= np.interp(closeness.max(0), [0.3, 0.9, 0.995], [0.3, 0.5, 1]) / shares.sum(0)
+    shares *= np.interp(closeness.max(0), [0.3, 0.85, 0.995], [0.3, 0.75, 1]) / shares.sum(0)
     rest, pivots = rig.shaped(person.figure.shape)
     for view, share in zip(person.views, shares, strict=True):
         rest += (rig.weights @ share)[:, None] * view.bulge
@@ -91,9 +91,7 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
 
     drawn = person.figure.drawn(0.1) & (front | skirt)
     surface = rasterise(corners, size, drawn, opaque if person.figure.hem else None)
-    values = surface.interpolate(
-        np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2)
-    )
+    values = surface.interpolate(np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2))
     uv, pixel = np.ascontiguousarray(values[:, :2]), surface.pixel.numpy()
 
     flows = []
@@ -110,11 +108,7 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         merit[rig.part == Part.TORSO] *= 0.25 + abs(view.stance.turns[Bone.CHEST, 2, 2])
         mesh = surface.interpolate(np.column_stack([view.drawing.points[:, :2], sharp, merit])[rig.faces])
         flow = Flow(
-            pixel,
-            mesh[:, :2],
-            mesh[:, 2] * read_atlas(shown, uv),
-            mesh[:, 3],
-            np.zeros(len(pixel), np.float32),
+            pixel, mesh[:, :2], mesh[:, 2] * read_atlas(shown, uv), mesh[:, 3], np.zeros(len(pixel), np.float32)
         )
         if alike.max() > 0.9:
             flow = _with_overlay(flow, *overlay.draw(projected, stance, size), view.scale)
@@ -130,8 +124,7 @@ def _with_overlay(flow: Flow, fragments: Fragments, overlay: np.ndarray, scale: 
     gap = laid[:, :2] - flow.source.take(on_mesh, axis=0)
     source, calm = flow.source.copy(), flow.calm
     calm[on_mesh] = (
-        laid[:, 2]
-        * ramp(cv2.magnitude(gap[:, 0].copy(), gap[:, 1].copy()).ravel(), 0.03 * scale, 0.015 * scale)
+        laid[:, 2] * ramp(cv2.magnitude(gap[:, 0].copy(), gap[:, 1].copy()).ravel(), 0.03 * scale, 0.015 * scale)
         if len(gap)
         else 0
     )

@@ -46,32 +46,24 @@ class Cropper:
         window = Window.fitted(box, 448)
         camera = Camera(window.zoom[0], window.inward(np.zeros(2)))
         example = person.render(turns, camera, self.materials.background(window.size, rng), Light.random(rng))
-        return self._crop(
-            replace(example, image=cv2.GaussianBlur(example.image, (3, 3), rng.uniform(0.4, 0.8)))
-        )
+        return self._crop(replace(example, image=cv2.GaussianBlur(example.image, (3, 3), rng.uniform(0.4, 0.8))))
 
     def nobody(self) -> Example:
         """An empty scene, a patch of cloth, or a garment with no one in it."""
         if (kind := self.rng.random()) < 0.35:
             image = self.synthetic(clothes_only=True).image
         else:
-            scene = (
-                self.materials.cloth(self.rng)
-                if kind < 0.5
-                else self.materials.background((400, 500), self.rng)
-            )
+            scene = self.materials.cloth(self.rng) if kind < 0.5 else self.materials.background((400, 500), self.rng)
             image = crop_window(whole(size_of(scene))).cut(scene.clip(0, 255).astype(np.uint8), OUTSIDE)
         absent = np.tile([np.inf, np.inf, np.nan], (len(Joint), 1))
-        return Example(
-            image, np.zeros(image.shape[:2], np.uint8), absent, np.zeros((*image.shape[:2], 4), np.uint8)
-        )
+        return Example(image, np.zeros(image.shape[:2], np.uint8), absent, np.zeros((*image.shape[:2], 4), np.uint8))
 
     def real(self, example: Example) -> Example:
         rng = self.rng
         box = random_framing(whole(size_of(example.image)), example.joints, 0.25, rng)
         example = example.seen_through(Window.fitted(box, min(800, int((box[1] - box[0]).max()))))
         if rng.random() < 0.25 and (example.labels == UNKNOWN).mean() < 0.01:
-            inside = cv2.erode(np.uint8(example.labels != Label.BACKGROUND), np.ones((2, 2)), anchor=(1, 1))
+            inside = cv2.erode((example.labels != Label.BACKGROUND).astype(np.uint8), np.ones((2, 2)), anchor=(1, 1))
             alpha = cv2.GaussianBlur(inside.astype(np.float32), (3, 3), 0.7)
             background = self.materials.background(size_of(alpha), rng)
             example = replace(example, image=cv2.blendLinear(example.image, background, alpha, 1 - alpha))

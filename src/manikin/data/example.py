@@ -51,9 +51,7 @@ class Example:
         surface = None
         if self.surface is not None:
             surface = self.surface[:, ::-1].copy()
-            surface[..., 0] = np.array([*mirror_order(Part), *range(len(Part), 256)], np.uint8)[
-                surface[..., 0]
-            ]
+            surface[..., 0] = np.array([*mirror_order(Part), *range(len(Part), 256)], np.uint8)[surface[..., 0]]
             surface[..., 3] = 255 - surface[..., 3]
         image, labels = self.image[:, ::-1].copy(), self.labels[:, ::-1].copy()
         return replace(self, image=image, labels=labels, joints=joints, surface=surface)

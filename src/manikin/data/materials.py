@@ -35,7 +35,7 @@ class Materials:
         for name in self.street.names(validation=False, masked=True)[::2][:_PHOTOS]:
             example = self.street.example(name)
             for classes in ((Label.TOP, Label.DRESS), (Label.OUTER,), (Label.SKIRT, Label.PANTS)):
-                room = cv2.distanceTransform(np.uint8(among(example.labels, *classes)), cv2.DIST_C, 3)
+                room = cv2.distanceTransform(among(example.labels, *classes).astype(np.uint8), cv2.DIST_C, 3)
                 _, half, _, (x, y) = cv2.minMaxLoc(np.pad(room[50:-50, 50:-50], 50))
                 if (half := min(int(half), 48)) >= 20:
                     cloth.append(example.image[y - half : y + half, x - half : x + half].copy())
@@ -47,19 +47,14 @@ class Materials:
 
     def cloth(self, rng: np.random.Generator) -> np.ndarray:
         """(T, T, 3) float, 0 to 255."""
-        kind, size = (
-            rng.choice(["photo", "plain", "stripes", "print"], p=[0.5, 0.34, 0.07, 0.09]),
-            (TEXTURE, TEXTURE),
-        )
+        kind, size = (rng.choice(["photo", "plain", "stripes", "print"], p=[0.5, 0.34, 0.07, 0.09]), (TEXTURE, TEXTURE))
         if kind == "photo":
             patch = self._cuttings[0][rng.integers(len(self._cuttings[0]))]
             patch = cv2.resize(patch, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA)
             return cv2.copyMakeBorder(
                 patch, 0, TEXTURE - len(patch), 0, TEXTURE - len(patch), cv2.BORDER_REFLECT
             ).astype(np.float32)
-        cells = {"plain": (1, 1), "stripes": (1, rng.integers(20, 90)), "print": (rng.integers(20, 70),) * 2}[
-            kind
-        ]
+        cells = (int(rng.integers(20, 70)),) * 2 if kind == "print" else (1, int(rng.integers(20, 90)))
         second = (3 * smooth_noise(size, cells, rng)).clip(0, 1)[..., None] * (kind != "plain")
         return random_colour(rng) * (1 - second) + random_colour(rng) * second
 
@@ -72,8 +67,8 @@ class Materials:
             return cv2.resize(scene[top:bottom], size)
         if kind == "white":
             return np.full((*size[::-1], 3), rng.choice([255, 255, 248, 238]), np.uint8)
-        wall = (0.3 * random_colour(rng) + rng.uniform(50, 180)) * (
-            1 + 0.05 * smooth_noise(size, (2, 2), rng)
-        )[..., None]
+        wall = (0.3 * random_colour(rng) + rng.uniform(50, 180)) * (1 + 0.05 * smooth_noise(size, (2, 2), rng))[
+            ..., None
+        ]
         wall[int(rng.uniform(0.75, 1.3) * size[1]) :] *= rng.uniform(0.7, 1.1)
         return wall.clip(0, 255).astype(np.uint8)

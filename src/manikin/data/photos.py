@@ -95,9 +95,7 @@ class Street:
         if self._mask(name).exists():
             table = np.array(list(self._classes.values()), np.uint8)
             labels = _with_face(table[np.asarray(Image.open(self._mask(name)))], joints)
-        worn = np.isin(
-            np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]]
-        )
+        worn = np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]])
         breadth = joints[Joint.L_SHOULDER, 0] - joints[Joint.R_SHOULDER, 0]
         return Example(image, labels, joints, front=1 if breadth > 0.08 * len(image) else np.nan, worn=worn)
 
@@ -139,10 +137,8 @@ class Studio:
         """A training photo. White is background, colour is the person, and what lies between is unknown."""
         image, joints = _read_image(self.path(shot)), self.joints(shot)
         darkest = cv2.medianBlur(image.min(2), 3)
-        labels = np.select([darkest < 232, darkest > 251], [PERSON, Label.BACKGROUND], UNKNOWN).astype(
-            np.uint8
-        )
-        rim = cv2.morphologyEx(np.uint8(labels == UNKNOWN), cv2.MORPH_OPEN, np.ones((4, 4))) == 0
+        labels = np.select([darkest < 232, darkest > 251], [PERSON, Label.BACKGROUND], UNKNOWN).astype(np.uint8)
+        rim = cv2.morphologyEx((labels == UNKNOWN).astype(np.uint8), cv2.MORPH_OPEN, np.ones((4, 4))) == 0
         labels[rim & (labels == UNKNOWN)] = Label.BACKGROUND
         if shot.framing != "upper":  # the shadow on the floor
             floor = labels[int(0.93 * len(labels)) :]

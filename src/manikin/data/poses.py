@@ -61,9 +61,7 @@ def _street_arms(street: Street) -> np.ndarray:
     world *= [1, -1, -0.7]  # the labels overstate depth
     turns = np.tile(np.eye(3), (len(world), len(Bone), 1, 1))
     for (arm, side), landmarks in zip(ARMS, ([11, 13, 15], [12, 14, 16]), strict=True):
-        turns[:, arm - 1 : arm + 3] = aim_arm(
-            load_rig(), arm, side, unit(np.diff(world[:, landmarks], axis=1))
-        )
+        turns[:, arm - 1 : arm + 3] = aim_arm(load_rig(), arm, side, unit(np.diff(world[:, landmarks], axis=1)))
     return to_local(turns)[:, Bone.L_CLAVICLE : Bone.L_THIGH]
 
 
@@ -95,9 +93,7 @@ class PoseSampler:
         noise[:, [Bone.L_FOREARM, Bone.R_FOREARM]] *= 0.5
         noise[:, Bone.NECK : Bone.HEAD + 1, 1] += rng.normal(0, 13, (count, 1))
         noise[:, [Bone.L_FOOT, Bone.R_FOOT], 0] += rng.choice([0, 0, 15, 30], (count, 1))  # heels
-        local = local @ Rotation.from_rotvec(noise.reshape(-1, 3), degrees=True).as_matrix().reshape(
-            local.shape
-        )
+        local = local @ Rotation.from_rotvec(noise.reshape(-1, 3), degrees=True).as_matrix().reshape(local.shape)
         views = [rng.normal(0, 22, count), rng.normal(180, 25, count), rng.uniform(0, 360, count)]
         yaw = np.choose(rng.choice(3, count, p=[0.3, 0.25, 0.45]), views)
         return euler("yx", np.column_stack([yaw, rng.normal(3, 4, count)]))[:, None] @ to_global(local)

@@ -74,6 +74,4 @@ def prepare_perception(
         rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]
         columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}
         features = [extract_features(backbone, crop[None], device) for crop in columns["image"]]
-        write_shard(
-            folder, f"{seed:03d}-{start:06d}", columns | {"features": torch.cat(features).cpu().numpy()}
-        )
+        write_shard(folder, f"{seed:03d}-{start:06d}", columns | {"features": torch.cat(features).cpu().numpy()})

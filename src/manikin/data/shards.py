@@ -24,9 +24,7 @@ def write_shard(folder: Path, name: str, columns: dict[str, np.ndarray]) -> None
 
 class Shards:
     def __init__(self, folder: Path) -> None:
-        self.records = [
-            record for path in sorted(folder.glob("*.npy")) for record in np.load(path, mmap_mode="r")
-        ]
+        self.records = [record for path in sorted(folder.glob("*.npy")) for record in np.load(path, mmap_mode="r")]
         if not self.records:
             raise InputError(f"{folder} holds no prepared data. Run `manikin prepare` first.")
         if (version := json.loads((folder / "format.json").read_bytes())["format_version"]) != FORMAT_VERSION:

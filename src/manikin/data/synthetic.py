@@ -63,9 +63,7 @@ class SyntheticPerson:
             return np.concatenate([getattr(layer, name) for layer in layers])
 
         first = np.cumsum([0] + [len(layer.points) for layer in layers])
-        self.faces = np.concatenate(
-            [layer.faces + start for layer, start in zip(layers, first, strict=False)]
-        )
+        self.faces = np.concatenate([layer.faces + start for layer, start in zip(layers, first, strict=False)])
         self.points, self.weights, self.labels = joined("points"), joined("weights"), joined("labels")
         self.part, self.surface = joined("part")[self.faces[:, 0]], joined("surface")[self.faces]
         self.uv = joined("uv")
@@ -73,9 +71,7 @@ class SyntheticPerson:
         self.layer_of = np.repeat(np.arange(len(layers)), [len(layer.faces) for layer in layers])
         self.texels = np.concatenate([layer.texture.reshape(-1, 4) for layer in layers])
         sizes = np.array([size_of(layer.texture) for layer in layers])
-        self.textures = np.column_stack(
-            [sizes, sizes.prod(1).cumsum() - sizes.prod(1)]
-        )  # width, height, start
+        self.textures = np.column_stack([sizes, sizes.prod(1).cumsum() - sizes.prod(1)])  # width, height, start
 
     def joints(self, turns: np.ndarray) -> np.ndarray:
         """(J, 3) about the pelvis."""
@@ -99,20 +95,14 @@ class SyntheticPerson:
         lit = (normals * np.sign(normals[:, 2:] + 0.2)) @ unit(np.array(light.direction))
         # Whatever lies deeper than its surroundings is in their shade.
         depth = fragments.image(fragments.interpolate(corners[..., 2:])[:, 0], -0.1)
-        hollow = (cv2.GaussianBlur(depth, (0, 0), 0.025 * camera.scale) - depth).ravel()[
-            fragments.pixel.numpy()
-        ]
+        hollow = (cv2.GaussianBlur(depth, (0, 0), 0.025 * camera.scale) - depth).ravel()[fragments.pixel.numpy()]
         shade = (1 - light.contrast + light.contrast * (0.15 + lit).clip(0)) * (1 - 7 * hollow.clip(0, 0.06))
-        colours = (
-            (self._colours(fragments)[:, :3] * shade[:, None] * light.colour).clip(0, 255).astype(np.uint8)
-        )
+        colours = (self._colours(fragments)[:, :3] * shade[:, None] * light.colour).clip(0, 255).astype(np.uint8)
 
         labels = fragments.image(fragments.flat(self.labels))
         image = np.where(labels[..., None] != Label.BACKGROUND, fragments.image(colours), background)
         joints = camera.project(self.joints(turns))
         joints[:, 2] -= joints[[Joint.L_HIP, Joint.R_HIP], 2].mean()
-        surface = fragments.image(
-            pack_surface(fragments.flat(self.part), fragments.interpolate(self.surface))
-        )
+        surface = fragments.image(pack_surface(fragments.flat(self.part), fragments.interpolate(self.surface)))
         facing = turns[Bone.SPINE, 2, 2]
         return Example(image, labels, joints, surface, float(facing > 0) if abs(facing) > 0.35 else np.nan)

@@ -16,15 +16,7 @@ from manikin.data.wardrobe import load_asset, load_texture
 from manikin.imaging.noise import smooth_noise
 
 _HAIR_COLOURS = np.array(
-    [
-        (28, 24, 24),
-        (60, 42, 32),
-        (105, 70, 45),
-        (150, 112, 72),
-        (205, 170, 120),
-        (140, 62, 36),
-        (165, 160, 155),
-    ]
+    [(28, 24, 24), (60, 42, 32), (105, 70, 45), (150, 112, 72), (205, 170, 120), (140, 62, 36), (165, 160, 155)]
 )
 _SLOW = {"toigo_fisherman_sweater", "toigo_wool_pants"}  # ten times the triangles of the others
 
@@ -54,9 +46,7 @@ class Tailor:
             part = np.where(part == Part.SKIRT, Part.TORSO, part).astype(np.uint8)
         labels = np.full(len(asset.faces), label, np.uint8)
         if label == Label.FOOTWEAR:
-            labels[points[asset.faces[:, 0], 1] > self.points[LANDMARKS][Joint.L_ANKLE, 1] + 0.02] = (
-                Label.SOCKS
-            )
+            labels[points[asset.faces[:, 0], 1] > self.points[LANDMARKS][Joint.L_ANKLE, 1] + 0.02] = Label.SOCKS
         weights /= weights.sum(1, keepdims=True)
         return Layer(points, weights, part, surface, asset.faces, asset.uv, labels, asset.texture, order)
 
@@ -86,15 +76,7 @@ class Tailor:
         labels, texture = np.full(inside.sum(), garment.labels[0]), garment.texture.copy()
         texture[..., 3] = 255
         return Layer(
-            self.points,
-            rig.weights,
-            rig.part,
-            rig.surface,
-            rig.faces[inside],
-            2 * rig.uv[inside],
-            labels,
-            texture,
-            -1,
+            self.points, rig.weights, rig.part, rig.surface, rig.faces[inside], 2 * rig.uv[inside], labels, texture, -1
         )
 
     def skin(self, name: str) -> Layer:
@@ -102,21 +84,11 @@ class Tailor:
         rig, joints = self.rig, self.points[LANDMARKS]
         shown = ~self.covered[rig.faces].all(1)
         y, z = (self.points[rig.faces[shown, 0]] - joints[[Joint.L_EAR, Joint.R_EAR]].mean(0)).T[1:]
-        face = (rig.part[rig.faces[shown, 0]] == Part.HEAD) & (
-            y > np.interp(z, [0, 0.02, 0.09], [-0.03, -0.07, -0.12])
-        )
+        face = (rig.part[rig.faces[shown, 0]] == Part.HEAD) & (y > np.interp(z, [0, 0.02, 0.09], [-0.03, -0.07, -0.12]))
         labels = np.where(face, Label.FACE, Label.SKIN).astype(np.uint8)
         texture = load_texture(self.wardrobe / name)
         return Layer(
-            self.points,
-            rig.weights,
-            rig.part,
-            rig.surface,
-            rig.faces[shown],
-            rig.uv[shown],
-            labels,
-            texture,
-            0,
+            self.points, rig.weights, rig.part, rig.surface, rig.faces[shown], rig.uv[shown], labels, texture, 0
         )
 
 
@@ -125,9 +97,7 @@ def dyed(layer: Layer, cloth: np.ndarray, seams: float = 0.5) -> Layer:
     own = cv2.resize(layer.texture, (TEXTURE, TEXTURE), interpolation=cv2.INTER_NEAREST)
     grey = own[..., 1].astype(np.float32) + 20
     relief = 1 + seams * (grey / cv2.blur(grey, (31, 31)) - 1).clip(-0.6, 0.6)
-    return replace(
-        layer, texture=np.dstack([(cloth * relief[..., None]).clip(0, 255).astype(np.uint8), own[..., 3]])
-    )
+    return replace(layer, texture=np.dstack([(cloth * relief[..., None]).clip(0, 255).astype(np.uint8), own[..., 3]]))
 
 
 def _opened(layer: Layer, gap: float) -> Layer:
@@ -163,25 +133,16 @@ def random_person(root: Path, materials: Materials, rng: np.random.Generator) ->
         else pick("top", "shirt", "tank", "blouse")
     )
     layers.append(
-        sewn(
-            tailor.garment(top, Label.DRESS if style == "dress" else Label.TOP, 2, rng.uniform(0, 0.012)),
-            cloth,
-        )
+        sewn(tailor.garment(top, Label.DRESS if style == "dress" else Label.TOP, 2, rng.uniform(0, 0.012)), cloth)
     )
     if style == "trousers":
         name = pick("shorts") if rng.random() < 0.2 else pick("trousers")
-        label, ease = (
-            (Label.LEGGINGS, 0.0) if "leggings" in name else (Label.PANTS, rng.choice([0, 0.004, 0.01]))
-        )
+        label, ease = (Label.LEGGINGS, 0.0) if "leggings" in name else (Label.PANTS, rng.choice([0, 0.004, 0.01]))
         trousers = tailor.garment(name, label, 1, ease)
         flare = rng.choice([0, 0, 0, 0.02, 0.05]) * (label == Label.PANTS) * trousers.surface[:, :1]
         flare *= among(trousers.part, Part.L_LEG, Part.R_LEG)[:, None]
         layers.append(
-            sewn(
-                replace(
-                    trousers, points=trousers.points + flare * vertex_normals(trousers.points, trousers.faces)
-                )
-            )
+            sewn(replace(trousers, points=trousers.points + flare * vertex_normals(trousers.points, trousers.faces)))
         )
     else:
         label = Label.DRESS if style == "dress" else Label.SKIRT
@@ -191,11 +152,7 @@ def random_person(root: Path, materials: Materials, rng: np.random.Generator) ->
         layers.append(sewn(tailor.garment(pick("jacket"), TOP_OR_OUTER, 4, 0.008)))
     elif outer < 0.3:
         cloth, gap = materials.cloth(rng), rng.choice([0, 0.04, 0.07, 0.1])
-        coat = [
-            tailor.garment(
-                pick("top", "long_sleeves", "shirt_striped"), Label.OUTER, 4, rng.uniform(0.012, 0.025)
-            )
-        ]
+        coat = [tailor.garment(pick("top", "long_sleeves", "shirt_striped"), Label.OUTER, 4, rng.uniform(0.012, 0.025))]
         if outer < 0.2:
             coat.append(tailor.skirt(Label.OUTER, rng.uniform(0.33, 0.75), rng.uniform(0.3, 1.2), rng, 5))
         layers += [sewn(_opened(layer, gap), cloth) for layer in coat]
@@ -204,15 +161,12 @@ def random_person(root: Path, materials: Materials, rng: np.random.Generator) ->
         layers.append(dyed(shoes, random_colour(rng), 1) if rng.random() < 0.5 else shoes)
     if not man or rng.random() < 0.9:
         hair = tailor.garment(
-            pick("hair", "short", "afro")
-            if man
-            else pick("hair", "long", "bob", "braid", "pony", "g0", "afro"),
+            pick("hair", "short", "afro") if man else pick("hair", "long", "bob", "braid", "pony", "g0", "afro"),
             Label.HAIR,
             0,
         )
         hair = replace(
-            hair,
-            order=np.interp(hair.points[:, 1] - tailor.points[LANDMARKS][Joint.NECK, 1], [0, 0.08], [4, 0]),
+            hair, order=np.interp(hair.points[:, 1] - tailor.points[LANDMARKS][Joint.NECK, 1], [0, 0.08], [4, 0])
         )
         layers.append(dyed(hair, rng.choice(_HAIR_COLOURS) * rng.uniform(0.6, 1.1), 1))
     if rng.random() < 0.05:

@@ -31,9 +31,7 @@ def teach(manikin: Manikin, example: Example) -> Example:
     elif marked.sum() > 12:
         box = grown(point_box(example.joints[marked, :2]), 0.13)
     try:
-        reading = decode(
-            manikin.reader.look(example.image, box), Photo(example.image, "example"), example.worn
-        )
+        reading = decode(manikin.reader.look(example.image, box), Photo(example.image, "example"), example.worn)
     except InputError:
         return example
     labels = _labels(example, reading)
@@ -72,9 +70,7 @@ def _surface(manikin: Manikin, reading: Reading) -> np.ndarray:
     def drawn(faces: np.ndarray) -> np.ndarray:
         fragments = rasterise(corners, drawing.size, faces & front_facing(corners))
         packed = fragments.image(
-            pack_surface(
-                fragments.flat(rig.part[rig.faces[:, 0]]), fragments.interpolate(rig.surface[rig.faces])
-            )
+            pack_surface(fragments.flat(rig.part[rig.faces[:, 0]]), fragments.interpolate(rig.surface[rig.faces]))
         )
         return packed.reshape(-1, 4)[nearest(packed[..., 0] > 0)[1]]
 
@@ -84,9 +80,7 @@ def _surface(manikin: Manikin, reading: Reading) -> np.ndarray:
     part = surface[..., 0]
     # The figure is a few centimetres off at best, so near an arm's edge it needs the model's assent.
     groups = GROUP.take(part)
-    doubtful = dilate(
-        cv2.morphologyEx(groups, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0, 0.015 * stance.camera.scale
-    )
+    doubtful = dilate(cv2.morphologyEx(groups, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0, 0.015 * stance.camera.scale)
     doubtful |= among(part, Part.L_HAND, Part.R_HAND) | among(reading.parts, Part.L_HAND, Part.R_HAND)
     doubtful |= among(reading.labels, Label.SKIN) & (groups != GROUP.take(reading.parts))
     part[

@@ -48,10 +48,9 @@ def load_texture(folder: Path) -> np.ndarray:
 
 @cache
 def load_asset(folder: Path) -> Asset:
-    ties, hides, section = [], [], ""
-    for fields in filter(
-        None, map(str.split, (folder / f"{folder.name}.mhclo").read_text("utf-8").splitlines())
-    ):
+    hides: list[int] = []
+    ties, section = [], ""
+    for fields in filter(None, map(str.split, (folder / f"{folder.name}.mhclo").read_text("utf-8").splitlines())):
         if fields[0] in ("verts", "delete_verts"):
             section = fields[0]
         elif fields[0].isdigit() and section == "verts":
@@ -61,6 +60,4 @@ def load_asset(folder: Path) -> Asset:
                 hides += range(int(run.split("-")[0]), int(run.split("-")[-1]) + 1)
     anchors, shares, offsets = np.split(np.array(ties, np.float32), 3, axis=1)
     _, faces, uv = read_obj(folder / f"{folder.name}.obj")
-    return Asset(
-        faces, uv, anchors.astype(int), shares, offsets / 10, np.array(hides, int), load_texture(folder)
-    )
+    return Asset(faces, uv, anchors.astype(int), shares, offsets / 10, np.array(hides, int), load_texture(folder))

@@ -32,8 +32,6 @@ def psnr(first: np.ndarray, second: np.ndarray) -> float:
 @torch.inference_mode()
 def dino_distance(backbone: Backbone, first: np.ndarray, second: np.ndarray) -> float:
     """1 less the mean cosine between the two pictures' last-layer patch tokens, at 224x224."""
-    pair = np.stack(
-        [cv2.resize(image, (224, 224), interpolation=cv2.INTER_CUBIC) for image in (first, second)]
-    )
+    pair = np.stack([cv2.resize(image, (224, 224), interpolation=cv2.INTER_CUBIC) for image in (first, second)])
     (tokens,) = backbone(torch.from_numpy(pair))
     return float(1 - F.cosine_similarity(tokens[0], tokens[1], dim=1).mean())

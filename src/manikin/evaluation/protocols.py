@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -31,7 +32,7 @@ def _as_filed(pose: Pose) -> Pose:
 
 
 def _squared(image: Image.Image) -> np.ndarray:
-    return np.asarray(ImageOps.pad(image, (256, 256), Image.Resampling.LANCZOS, "white"))
+    return np.asarray(ImageOps.pad(image, (256, 256), Image.Resampling.BILINEAR, "white"))
 
 
 class Evaluation:
@@ -40,22 +41,15 @@ class Evaluation:
 
     @cached_property
     def _readings(self) -> dict[Shot, Reading]:
-        return {
-            shot: self.manikin.read(self.studio.path(shot)) for shot in self.studio.shots(validation=True)
-        }
+        return {shot: self.manikin.read(self.studio.path(shot)) for shot in self.studio.shots(validation=True)}
 
     @cached_property
     def _people(self) -> dict[Shot, Person]:
-        return {
-            shot: Person.capture([reading], self.manikin.lifter) for shot, reading in self._readings.items()
-        }
+        return {shot: Person.capture([reading], self.manikin.lifter) for shot, reading in self._readings.items()}
 
     def parsing(self) -> Scores:
         """IoU over all the pixels of the street validation photos that have masks, faces counted as skin."""
-        counts, names = (
-            np.zeros((len(Label), len(Label)), int),
-            self.street.names(validation=True, masked=True),
-        )
+        counts, names = (np.zeros((len(Label), len(Label)), int), self.street.names(validation=True, masked=True))
         for name in names:
             maps = self.street.example(name).labels, self.manikin.read(self.street.path(name)).parsing
             counts += confusion(*(np.where(among(m, Label.FACE, SKIN_OR_FACE), Label.SKIN, m) for m in maps))
@@ -69,20 +63,14 @@ class Evaluation:
         for shot, reading in self._readings.items():
             labels, pose = self.studio.joints(shot)[:OPENPOSE_JOINTS, :2], reading.pose
             inside = ((labels > 0) & (labels < reading.photo.size)).all(1)
-            gaps = (
-                np.linalg.norm(pose.points[:OPENPOSE_JOINTS] - labels, axis=1) * 256 / reading.photo.size[1]
-            )
+            gaps = np.linalg.norm(pose.points[:OPENPOSE_JOINTS] - labels, axis=1) * 256 / reading.photo.size[1]
             hits += ((gaps <= 12) & pose.known[:OPENPOSE_JOINTS])[inside].tolist()
-            pair = (
-                [Joint.L_HIP, Joint.R_HIP]
-                if shot.framing == "lower"
-                else [Joint.L_SHOULDER, Joint.R_SHOULDER]
-            )
+            pair = [Joint.L_HIP, Joint.R_HIP] if shot.framing == "lower" else [Joint.L_SHOULDER, Joint.R_SHOULDER]
             turned += (np.subtract(*pose.points[pair, 0]) > 0) == (shot.view == "back")
         return {
             "photos": len(self._readings),
             "joints": len(hits),
-            "within_12px": np.mean(hits),
+            "within_12px": fmean(hits),
             "front_back_swaps": turned,
         }
 
@@ -95,13 +83,11 @@ class Evaluation:
         for (shot, person), zoom in zip(self._people.items(), itertools.cycle([0.9, 0.9, 1.1, 1.1])):
             photo, size = person.photos[0], np.array(person.photos[0].size)
             shift = size * ((1 - zoom) / 2 + np.array([0.1 if shot.view == "back" else -0.1, 0]))
-            result = self.manikin.repose(
-                person, _as_filed(self._readings[shot].pose).moved(zoom, shift, photo.size)
-            )
+            result = self.manikin.repose(person, _as_filed(self._readings[shot].pose).moved(zoom, shift, photo.size))
             window = Window((whole(photo.size) - shift) / zoom, photo.size)
             covered = window.cut(np.full(size[::-1], 255, np.uint8)) == 255
             scores.append(psnr(np.asarray(result.image)[covered], window.cut(photo.pixels)[covered]))
-        return {"photos": len(scores), "psnr": np.mean(scores), "lowest_psnr": min(scores)}
+        return {"photos": len(scores), "psnr": fmean(scores), "lowest_psnr": min(scores)}
 
     def pairs(self) -> Scores:
         """Each photo re-posed to the joints read from each other photo of its outfit, legs-only photos aside."""
@@ -109,18 +95,12 @@ class Evaluation:
         shots = [shot for shot in self._readings if shot.framing != "lower"]
         for source, target in itertools.permutations(shots, 2):
             if source.group == target.group:
-                truth, unchanged = (
-                    _squared(Image.fromarray(self._readings[s].photo.pixels)) for s in (target, source)
-                )
-                result = _squared(
-                    self.manikin.repose(self._people[source], self._readings[target].pose).image
-                )
+                truth, unchanged = (_squared(Image.fromarray(self._readings[s].photo.pixels)) for s in (target, source))
+                result = _squared(self.manikin.repose(self._people[source], self._readings[target].pose).image)
                 for prefix, image in (("", result), ("unchanged_", unchanged)):
                     scores[f"{prefix}psnr"].append(psnr(image, truth))
                     scores[f"{prefix}dino_distance"].append(dino_distance(backbone, image, truth))
-        return {"pairs": len(scores["psnr"])} | {
-            name: float(np.mean(values)) for name, values in scores.items()
-        }
+        return {"pairs": len(scores["psnr"])} | {name: fmean(values) for name, values in scores.items()}
 
 
 PROTOCOLS: dict[str, Callable[[Evaluation], Scores]] = {

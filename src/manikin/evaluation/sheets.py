@@ -3,6 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
+from PIL import Image
+
 from manikin.evaluation.protocols import Evaluation
 from manikin.formats.pictures import write_picture
 from manikin.imaging.sheet import contact_sheet
@@ -28,5 +30,5 @@ def write_sheets(evaluation: Evaluation, folder: Path) -> None:
     for name, photos in subjects(evaluation).items():
         person = evaluation.manikin.capture(photos)
         results = [evaluation.manikin.repose(person, pose, size=SIZE).image for pose in POSES]
-        row = [*(photo.pixels for photo in person.photos), *results]
+        row = [*(Image.fromarray(photo.pixels) for photo in person.photos), *results]
         write_picture(contact_sheet([row], SIZE[1]), folder / f"{name}.png")

@@ -19,9 +19,7 @@ _FEWEST_JOINTS = 4
 
 
 class _Body(BaseModel):
-    numbers: list[FiniteFloat | None] | None = Field(
-        validation_alias=AliasChoices("pose_keypoints_2d", "keypoints")
-    )
+    numbers: list[FiniteFloat | None] | None = Field(validation_alias=AliasChoices("pose_keypoints_2d", "keypoints"))
 
 
 class _Canvas(BaseModel):
@@ -66,16 +64,8 @@ def _pose(numbers: list[float | None], size: Size | None, default_size: Size, pa
             f"{path} has {len(numbers)} numbers for a body. Give x, y and confidence of 17, 18 or 25 joints."
         )
     given = np.array([*numbers, 0, 0, 0], float).reshape(-1, 3)[layout + [-1] * (len(Joint) - len(layout))]
-    known = (
-        np.isfinite(given).all(1)
-        & (given[:, 2] > 0.05)
-        & (given[:, :2] != 0).any(1)
-        & (given[:, :2] != -1).any(1)
-    )
-    points, confidence = (
-        np.where(known[:, None], given[:, :2], 0),
-        np.where(known, given[:, 2].clip(0.3, 1), 0),
-    )
+    known = np.isfinite(given).all(1) & (given[:, 2] > 0.05) & (given[:, :2] != 0).any(1) & (given[:, :2] != -1).any(1)
+    points, confidence = (np.where(known[:, None], given[:, :2], 0), np.where(known, given[:, 2].clip(0.3, 1), 0))
     shoulders = [Joint.L_SHOULDER, Joint.R_SHOULDER]
     if known[shoulders].all() and not known[Joint.NECK]:
         points[Joint.NECK], confidence[Joint.NECK] = points[shoulders].mean(0), confidence[shoulders].min()

@@ -25,9 +25,7 @@ _AI_MADE = (
 def read_photo(source: PhotoLike) -> Photo:
     """The photo upright, in sRGB, and flattened on white."""
     name = (
-        str(getattr(source, "filename", "") or "the given picture")
-        if isinstance(source, Image.Image)
-        else str(source)
+        str(getattr(source, "filename", "") or "the given picture") if isinstance(source, Image.Image) else str(source)
     )
     try:
         if isinstance(source, Image.Image):
@@ -35,9 +33,7 @@ def read_photo(source: PhotoLike) -> Photo:
         with Image.open(source) as image:
             return Photo(_pixels(image, name), name)
     except UnidentifiedImageError as error:
-        raise InputError(
-            f"{name} is not a picture that Manikin reads. Use JPEG, PNG, WebP, AVIF or TIFF."
-        ) from error
+        raise InputError(f"{name} is not a picture that Manikin reads. Use JPEG, PNG, WebP, AVIF or TIFF.") from error
     except (OSError, SyntaxError, Image.DecompressionBombError, ImageCms.PyCMSError) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
 

@@ -31,21 +31,21 @@ def is_studio(image: np.ndarray, person: np.ndarray) -> bool:
     rest = np.ma.masked_array(small, np.repeat(hole[..., None], 3, 2))
     for axis in (0, 1):
         rest = rest - np.ma.median(rest, axis, keepdims=True)
-    filled = spread(rest.filled(0).astype(np.float32), np.float32(~hole))
+    filled = spread(rest.filled(0).astype(np.float32), (~hole).astype(np.float32))
     return bool(np.percentile(np.abs(filled - blur(filled, 6)).max(2)[~hole], 93) < 4.5)
 
 
 def cleared(image: np.ndarray, person: np.ndarray) -> np.ndarray:
     """The picture without the person. Each row is bridged, so that a floor line or a gradient runs on."""
     small, hole = _small(image, person)
-    smooth, columns = spread(small, np.float32(~hole)), np.arange(hole.shape[1])
+    smooth, columns = spread(small, (~hole).astype(np.float32)), np.arange(hole.shape[1])
     departure = np.zeros_like(small)
     for y in np.flatnonzero(~hole.all(1)):
         for channel in range(3):
             bridge = np.interp(columns, columns[~hole[y]], small[y, ~hole[y], channel])
             departure[y, :, channel] = bridge - smooth[y, :, channel]
     fill = (smooth + cv2.GaussianBlur(departure, (1, 3), 0) + 0.5).clip(0, 255).astype(np.uint8)
-    weight = cv2.resize(cv2.blur(np.float32(hole), (3, 3)), size_of(image))
+    weight = cv2.resize(cv2.blur(hole.astype(np.float32), (3, 3)), size_of(image))
     return cv2.blendLinear(cv2.resize(fill, size_of(image)), image, weight, 1 - weight)
 
 

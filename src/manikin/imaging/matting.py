@@ -22,15 +22,15 @@ def cut_out(image: np.ndarray, rough: np.ndarray) -> np.ndarray:
     guess = cv2.resize(rough, size)
     inside, outside = dilate(guess > 0.7, -1.5), dilate(guess < 0.2, -2.5)
     if not inside.any() or not outside.any():
-        return np.dstack([image, cv2.resize(np.uint8(255 * rough), (width, height))])
-    front, back = spread(small, np.float32(inside)), spread(small, np.float32(outside))
+        return np.dstack([image, cv2.resize((255 * rough).astype(np.uint8), (width, height))])
+    front, back = spread(small, inside.astype(np.float32)), spread(small, outside.astype(np.float32))
     restless = np.square(small - blur(back, 4)).sum(2) * outside
-    noise = np.sqrt(blur(restless, 4) / (blur(np.float32(outside), 4) + 1e-3))
+    noise = np.sqrt(blur(restless, 4) / (blur(outside.astype(np.float32), 4) + 1e-3))
 
     cutout = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
     beyond = cv2.resize(outside.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     cv2.copyTo(cv2.resize(np.dstack([front, 0 * guess]).astype(np.uint8), (width, height)), beyond, cutout)
-    rim = cv2.resize(np.uint8(~inside & ~outside), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    rim = cv2.resize((~inside & ~outside).astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     y, x = np.nonzero(rim)
     places = (np.column_stack([x, y]) + 0.5) / (width, height)
     colour, (front, back, noise) = (
@@ -45,8 +45,6 @@ def cut_out(image: np.ndarray, rough: np.ndarray) -> np.ndarray:
     belief = ramp(contrast / (noise + 3), 2.5, 8) * ramp(noise, 22, 8)
     alpha = (prior + belief * (by_colour - prior))[:, None]
     unexplained = colour - alpha * front - (1 - alpha) * back
-    clean = front + unexplained * alpha / (alpha**2 + (1 - alpha) ** 2) * np.maximum(
-        belief[:, None], alpha**2
-    )
+    clean = front + unexplained * alpha / (alpha**2 + (1 - alpha) ** 2) * np.maximum(belief[:, None], alpha**2)
     cutout[y, x] = (np.column_stack([clean, 255 * alpha]) + 0.5).clip(0, 255)
     return cutout

@@ -54,7 +54,7 @@ def dilate(mask: np.ndarray, radius: float) -> np.ndarray:
 def nearest(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each pixel, the distance to the nearest one of a non-empty mask, and that one's flat index."""
     distance, number = cv2.distanceTransformWithLabels(
-        np.uint8(~mask), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        (~mask).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return distance, np.flatnonzero(mask).take(number - 1)
 
@@ -66,8 +66,6 @@ def spread(image: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.broadcast_to(mean, image.shape).astype(np.float32)
     half = (weights.shape[1] + 1) // 2, (weights.shape[0] + 1) // 2
     mass = cv2.resize(weights, half, interpolation=cv2.INTER_AREA)
-    total = cv2.resize(
-        cv2.multiply(image, cv2.merge([weights] * image.shape[2])), half, interpolation=cv2.INTER_AREA
-    )
+    total = cv2.resize(cv2.multiply(image, cv2.merge([weights] * image.shape[2])), half, interpolation=cv2.INTER_AREA)
     coarse = spread(cv2.divide(total, cv2.merge([mass + 1e-9] * image.shape[2])), np.minimum(3 * mass, 1))
     return cv2.blendLinear(image, cv2.resize(coarse, size_of(image)), weights, 1 - weights)

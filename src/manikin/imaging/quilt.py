@@ -15,7 +15,7 @@ _STRIDES = {48: 32, 32: 24, 24: 16, 16: 12, 12: 8}
 def _marks(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Whatever stands out from the cloth far more than its own pattern does."""
     colours = image.astype(np.float32)
-    local = spread(colours, np.float32(mask))
+    local = spread(colours, mask.astype(np.float32))
     detail = np.abs(cv2.blur(local, (3, 3)) - blur(local, 8)).max(2)
     return dilate(mask & (detail > 10 + 3.5 * np.percentile(detail[mask], 60)), 3)
 
@@ -36,16 +36,12 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     means = patches.mean((1, 2))
     patches -= means[:, None, None]
     energy = np.sqrt(np.square(patches).mean((1, 2, 3)))
-    oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(
-        energy - np.percentile(energy, 35)
-    )
+    oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(energy - np.percentile(energy, 35))
     typical = np.argsort(oddness)[: _CANDIDATES // 3]
     patches = patches[typical]
 
     stride = _STRIDES[side]
-    edge = np.minimum(np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5, side - stride) / (
-        side - stride
-    )
+    edge = np.minimum(np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5, side - stride) / (side - stride)
     feather = (np.outer(edge, edge) ** 2)[..., None].astype(np.float32)
     total, mass = np.zeros((SWATCH, SWATCH, 3), np.float32), np.zeros((SWATCH, SWATCH, 1), np.float32)
     flat, squares = patches.reshape(len(patches), -1), np.square(patches).sum(3).reshape(len(patches), -1)

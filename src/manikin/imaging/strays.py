@@ -16,7 +16,7 @@ def strays(colours: np.ndarray, labels: np.ndarray, groups: np.ndarray, margin: 
         labels: (H, W) classes.
         groups: (H, W) bit masks of the regions, and zero between them.
     """
-    bins = (colours // (256 // _BINS)).astype(np.int32) @ np.int32([_BINS**2, _BINS, 1])
+    bins = (colours // (256 // _BINS)).astype(np.int32) @ np.array([_BINS**2, _BINS, 1], np.int32)
     found, deep = np.zeros(labels.shape, bool), dilate(groups > 0, -margin)
     for label in np.unique(labels[deep]):
         own = labels == label

@@ -95,9 +95,7 @@ class Manikin:
             return POSTURES[pose]
         if isinstance(pose, str | Path):
             if not Path(pose).exists():
-                raise InputError(
-                    f"The pose {str(pose)!r} is neither a file nor one of: {', '.join(POSTURES)}."
-                )
+                raise InputError(f"The pose {str(pose)!r} is neither a file nor one of: {', '.join(POSTURES)}.")
             if Path(pose).suffix.lower() == ".json":
                 return read_pose(Path(pose), person.photos[0].size)
         return self.read(pose).pose

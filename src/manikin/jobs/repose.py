@@ -47,10 +47,7 @@ def repose(
         camera = frame(points, framing or "full", size)
 
     # All the work is done in the box that the figure fills.
-    box = (
-        point_box(camera.project(points)[person.figure.vertices(), :2])
-        + np.array([[-0.08], [0.08]]) * camera.scale
-    )
+    box = point_box(camera.project(points)[person.figure.vertices(), :2]) + np.array([[-0.08], [0.08]]) * camera.scale
     (left, top), (right, bottom) = box.clip(0, size).astype(int).tolist()
     if right <= left or bottom <= top:
         raise _off_canvas()
@@ -66,9 +63,7 @@ def repose(
     image, figure = make_background(background, first, size), Image.fromarray(fusion.image)
     image.paste(figure, (left, top), figure if image.mode == "RGB" else None)
     sources = np.full(size[::-1], -2, np.int8)
-    sources[top:bottom, left:right] = np.where(
-        fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2
-    )
+    sources[top:bottom, left:right] = np.where(fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2)
     return Result(image, sources, notes)
 
 

@@ -10,9 +10,7 @@ from manikin.formats.pictures import write_picture
 
 FILLED_COLOUR = (128, 128, 128)
 _SOURCE_COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0), (255, 0, 255), (0, 255, 255)]
-SOURCE_COLOURS = np.array(
-    [np.multiply(c, 1 - 0.13 * round_) for round_ in range(6) for c in _SOURCE_COLOURS], np.uint8
-)
+SOURCE_COLOURS = np.array([np.multiply(c, 1 - 0.13 * round_) for round_ in range(6) for c in _SOURCE_COLOURS], np.uint8)
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,9 +39,7 @@ class Backbone(nn.Module):
         try:
             path = hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
         except OSError as error:
-            raise WeightsError(
-                f"Cannot download {REPOSITORY} (88 MB). Go online for the first run."
-            ) from error
+            raise WeightsError(f"Cannot download {REPOSITORY} (88 MB). Go online for the first run.") from error
         self.dtype = dtype or fast_dtype(device)
         self.tensors = {key: value.to(device, self.dtype) for key, value in load_file(path).items()}
         self._positions: dict[tuple[int, int], Tensor] = {}
@@ -63,9 +61,7 @@ class Backbone(nn.Module):
     def _block(self, tokens: Tensor, name: str) -> Tensor:
         x = F.layer_norm(tokens, [WIDTH], *self._pair(f"{name}.norm1"), eps=1e-6)
         query, key, value = (
-            F.linear(x, *self._pair(f"{name}.attention.attention.{role}"))
-            .unflatten(2, (HEADS, -1))
-            .transpose(1, 2)
+            F.linear(x, *self._pair(f"{name}.attention.attention.{role}")).unflatten(2, (HEADS, -1)).transpose(1, 2)
             for role in ("query", "key", "value")
         )
         x = F.linear(attention(query, key, value), *self._pair(f"{name}.attention.output.dense"))

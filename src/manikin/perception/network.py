@@ -34,9 +34,7 @@ def crop_window(box: Box) -> Window:
 @torch.inference_mode()
 def extract_features(backbone: Backbone, crops: np.ndarray, device: torch.device) -> Tensor:
     """(B, H, W, 3) crops -> (B, tokens, C) int8, which is how training caches them."""
-    small = np.stack(
-        [cv2.resize(c, (PATCH * COLUMNS, PATCH * ROWS), interpolation=cv2.INTER_AREA) for c in crops]
-    )
+    small = np.stack([cv2.resize(c, (PATCH * COLUMNS, PATCH * ROWS), interpolation=cv2.INTER_AREA) for c in crops])
     layers = [F.layer_norm(x.float(), [WIDTH]) for x in backbone(torch.from_numpy(small).to(device), LAYERS)]
     return (torch.cat(layers, 2) * _STEPS).round().clamp(-127, 127).to(torch.int8)
 
@@ -65,9 +63,7 @@ class Maps(NamedTuple):
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True)
-    )
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
 
 
 def _double(x: Tensor) -> Tensor:
@@ -127,9 +123,7 @@ class PerceptionNet(Model):
         parts, surface = self.to_surface(quarter).split([len(Part), 3], 1)
         heat, depth = self.to_joints(eighth).chunk(2, 1)
         matte, labels = F.pixel_shuffle(fine[:, -4:], 2), fine[:, :-4] + coarse
-        return Maps(
-            matte, labels, parts, surface, heat, depth / 4, overall[:, 2:], overall[:, 0], overall[:, 1]
-        )
+        return Maps(matte, labels, parts, surface, heat, depth / 4, overall[:, 2:], overall[:, 0], overall[:, 1])
 
 
 def _waves(width: int) -> Tensor:

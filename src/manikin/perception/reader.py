@@ -34,7 +34,7 @@ class Look:
     def matte(self) -> np.ndarray:
         """The chance of being the largest person, or a piece that lies close by them."""
         chance = self.maps.matte[0].sigmoid().numpy()
-        count, pieces, stats, _ = cv2.connectedComponentsWithStats(np.uint8(dilate(chance > 0.5, 4)))
+        count, pieces, stats, _ = cv2.connectedComponentsWithStats(dilate(chance > 0.5, 4).astype(np.uint8))
         return chance * (pieces == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 1 else 0 * chance
 
 
@@ -121,8 +121,7 @@ def _pose(look: Look, photo: Photo) -> Pose:
     ) <= 2
     mass = (heat * near).sum((1, 2))
     x, y, depth = (
-        (heat * near * values).sum((1, 2)).div(mass).double().numpy()
-        for values in (columns, rows, maps.depth)
+        (heat * near * values).sum((1, 2)).div(mass).double().numpy() for values in (columns, rows, maps.depth)
     )
     points = look.window.outward((np.column_stack([x, y]) + 0.5) * 8)
     inside = (maps.in_frame > 0).numpy() & ((points > 0) & (points < photo.size)).all(1)
@@ -130,9 +129,7 @@ def _pose(look: Look, photo: Photo) -> Pose:
 
     pairs = [(Joint.L_SHOULDER, Joint.R_SHOULDER), (Joint.L_HIP, Joint.R_HIP)]
     handedness = sum((points[a, 0] - points[b, 0]) * confidence[a] * confidence[b] for a, b in pairs)
-    if (
-        handedness * maps.front < 0 and abs(maps.front) > 2
-    ):  # left and right must agree with the way they face
+    if handedness * maps.front < 0 and abs(maps.front) > 2:  # left and right must agree with the way they face
         order = mirror_order(Joint)
         points, confidence, depth = points[order], confidence[order], depth[order]
     return Pose(points, confidence, photo.size, depth)

@@ -24,9 +24,7 @@ class LifterTask:
         turns = self.poses.sample(size, rng)
         joints = load_rig().skeleton.posed(rng.normal(0, 0.6, (size, len(BUILD))), turns)[:, LANDMARKS]
         noise = np.where(np.isin(np.arange(len(Joint)), FACE_JOINTS), 0.005, 0.014)[:, None]
-        points = flatten(joints) + rng.normal(size=(size, len(Joint), 2)) * noise * rng.uniform(
-            0.3, 1.5, (size, 1, 1)
-        )
+        points = flatten(joints) + rng.normal(size=(size, len(Joint), 2)) * noise * rng.uniform(0.3, 1.5, (size, 1, 1))
         # Labellers put hips and shoulders nearer together or further apart than the rig does.
         for pair, breadth in (
             ([Joint.L_HIP, Joint.R_HIP], (0.75, 1.2)),
@@ -43,10 +41,7 @@ class LifterTask:
         known &= (framing < 0.88) | (height > rng.uniform(-0.35, -0.1, (size, 1)))
         from_file = chance(0.5)
         known[:, OPENPOSE_JOINTS:] &= ~(from_file & chance(0.8))
-        hidden = (
-            joints[:, FACE_JOINTS, 2]
-            < joints[:, [Joint.L_EAR, Joint.R_EAR], 2].mean(1, keepdims=True) - 0.025
-        )
+        hidden = joints[:, FACE_JOINTS, 2] < joints[:, [Joint.L_EAR, Joint.R_EAR], 2].mean(1, keepdims=True) - 0.025
         known[:, FACE_JOINTS] &= ~(hidden & from_file & chance(0.6))
         known[:, FACE_JOINTS] &= ~chance(0.03)
         known &= rng.random(known.shape) > 0.12 * chance(0.3)
@@ -61,6 +56,4 @@ class LifterTask:
 
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         rows = batch["turns"][:8], model(batch["joints"][:8])
-        return contact_sheet(
-            [[draw_figure(turns) for turns in row.cpu().numpy()] for row in rows], height=256
-        )
+        return contact_sheet([[draw_figure(turns) for turns in row.cpu().numpy()] for row in rows], height=256)

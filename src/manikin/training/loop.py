@@ -58,9 +58,7 @@ class TrainingConfig:
     def __post_init__(self) -> None:
         lengths = [length for length in (self.minutes, self.steps) if length is not None]
         if not lengths or min(*lengths, self.batch) <= 0:
-            raise InputError(
-                "Give the run a length with --minutes or --steps. Both, and --batch, must be positive."
-            )
+            raise InputError("Give the run a length with --minutes or --steps. Both, and --batch, must be positive.")
 
     def progress(self, step: int, seconds: float) -> float:
         return max(step / (self.steps or np.inf), seconds / 60 / (self.minutes or np.inf))
@@ -121,9 +119,7 @@ class Trainer:
     @torch.no_grad()
     def _update_average(self) -> None:
         decay = min(self.config.ema, (1 + self.step) / (10 + self.step))
-        for mean, value in zip(
-            self.average.state_dict().values(), self.model.state_dict().values(), strict=True
-        ):
+        for mean, value in zip(self.average.state_dict().values(), self.model.state_dict().values(), strict=True):
             mean.copy_(mean.lerp(value, 1 - decay) if mean.is_floating_point() else value)
 
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:

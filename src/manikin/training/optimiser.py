@@ -38,8 +38,6 @@ class Muon(torch.optim.Optimizer):
                     update = _orthogonalised(matrix).reshape(parameter.shape) * 0.2 * max(matrix.shape) ** 0.5
                     parameter.mul_(1 - group["lr"] * group["weight_decay"])
                 else:
-                    power = state.setdefault("power", torch.zeros_like(parameter)).lerp_(
-                        gradient.square(), 0.01
-                    )
+                    power = state.setdefault("power", torch.zeros_like(parameter)).lerp_(gradient.square(), 0.01)
                     update = mean / ((power / (1 - 0.99 ** state["steps"])).sqrt() + 1e-8)
                 parameter.sub_(update, alpha=group["lr"])

@@ -74,9 +74,7 @@ def _joint_losses(maps: Maps, batch: Batch) -> dict[str, Tensor]:
     depth = (wanted * maps.depth.flatten(2)).sum(2) - joints[..., 2].nan_to_num()
 
     def binary(logits: Tensor, truth: Tensor) -> Tensor:
-        return F.binary_cross_entropy_with_logits(
-            logits.float(), truth.float().nan_to_num(), reduction="none"
-        )
+        return F.binary_cross_entropy_with_logits(logits.float(), truth.float().nan_to_num(), reduction="none")
 
     return {
         "heat": 0.6 * _mean(heat, inside),
@@ -107,10 +105,5 @@ class PerceptionTask:
         maps = model(batch["features"], batch["image"])
         labels, parts = (logits.argmax(1).cpu().numpy() for logits in (maps.labels, maps.parts))
         surface = (maps.surface.permute(0, 2, 3, 1).clamp(-1, 1) * 127 + 128).byte().cpu().numpy()
-        rows = (
-            batch["image"].cpu().numpy(),
-            PALETTE[labels],
-            PALETTE[2 * parts],
-            surface * (parts > 0)[..., None],
-        )
+        rows = (batch["image"].cpu().numpy(), PALETTE[labels], PALETTE[2 * parts], surface * (parts > 0)[..., None])
         return contact_sheet([list(row) for row in rows], height=224)

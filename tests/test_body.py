@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from manikin.body.atlas import ANGLE, PART, load_atlas
+from manikin.body.camera import Camera
+from manikin.body.charts import HEIGHT, WIDTH
+from manikin.body.outfit import complete_labels
+from manikin.body.postures import POSTURES, euler, posture_turns
+from manikin.body.priors import anyone
+from manikin.body.retarget import follow
+from manikin.body.rig import SHAPES, Bone, load_rig, to_global, to_local
+from manikin.body.solver import Stance, joint_pulls, step
+from manikin.core.parsing import CLOTH, Label, Part, among
+from manikin.core.pose import OPENPOSE_JOINTS, Joint, Pose
+
+CAMERA = Camera(380, np.array([256.0, 380]))
+
+
+def joints_of(name, shape=None):
+    shape = anyone().mean if shape is None else shape
+    turns = posture_turns(load_rig(), POSTURES[name])
+    points = Stance(turns, CAMERA).project(load_rig().skeleton, shape)[:, :2].astype(float)
+    return turns, Pose(points, 1.0 * (np.arange(len(Joint)) < OPENPOSE_JOINTS), (512, 768))
+
+
+def degrees_apart(first, second):
+    return np.degrees(np.arccos(((first * second).sum((-1, -2)).clip(-1, 3) - 1) / 2))
+
+
+def test_the_body_is_closed():
+    rig = load_rig()
+    faces = rig.faces[rig.part[rig.faces[:, 0]] != Part.SKIRT]
+    edges = np.sort(np.stack([faces, np.roll(faces, 1, 1)], -1).reshape(-1, 2))
+    assert set(np.unique(edges, axis=0, return_counts=True)[1]) == {2}
+
+
+def test_turning_every_bone_alike_turns_the_body_rigidly():
+    rig, turn = load_rig(), euler("yx", [70, 20])
+    posed = rig.posed(np.zeros(len(SHAPES)), np.tile(turn, (len(Bone), 1, 1)))
+    np.testing.assert_allclose(posed, (rig.points - rig.pivots[0]) @ turn.T, atol=2e-3)
+
+
+def test_local_and_global_turns_are_inverses():
+    turns, _ = joints_of("walk")
+    np.testing.assert_allclose(to_global(to_local(turns)), turns, atol=1e-5)
+
+
+def test_the_solver_recovers_joints_from_another_pose():
+    _, pose = joints_of("hand-on-hip")
+    prior, shape = joints_of("stand")[0], anyone().mean
+    stances = [Stance.over(pose, prior, shape)]
+    for _ in range(12):
+        shape, stances = step(shape, stances, [joint_pulls(pose, CAMERA.scale)], [prior], anyone())
+    misses = np.linalg.norm(stances[0].project(load_rig().skeleton, shape)[:, :2] - pose.points, axis=1)
+    assert misses[pose.known].max() < 0.025 * CAMERA.scale
+
+
+@pytest.mark.parametrize("name", POSTURES)
+def test_flat_joints_give_back_the_depth_of_each_built_in_pose(manikin, frontal, name):
+    turns, pose = joints_of(name)
+    found = follow(frontal, pose, manikin.lifter).turns
+    assert degrees_apart(found, turns)[[Bone.PELVIS, Bone.CHEST, Bone.L_THIGH, Bone.R_THIGH]].max() < 25
+
+
+def test_a_taller_broader_poser_leaves_the_build_alone(manikin, frontal):
+    giant = anyone().mean.copy()
+    giant[[SHAPES.index(name) for name in ("masculine", "shoulders", "thigh_length", "shin_length")]] = 1.5, 2, 2, 2
+
+    def proportions(shape):
+        on_person = manikin.repose(frontal, joints_of("hands-on-hips", shape)[1]).sources > -2
+        height = on_person.any(1).sum()
+        return on_person.sum() / height**2, on_person.any(0).sum() / height
+
+    np.testing.assert_allclose(proportions(giant), proportions(None), rtol=0.05)
+
+
+def chest_and_hips():
+    rise = load_atlas().above(Joint.L_HIP)
+    return (PART == Part.TORSO) & (rise > -0.1) & (rise < 0.35)
+
+
+def complete(seen):
+    nowhere = np.zeros((HEIGHT, WIDTH), bool)
+    return complete_labels(seen.astype(np.uint8), nowhere, nowhere, skirted=False)
+
+
+@pytest.mark.parametrize("shown", [Label.BACKGROUND, Label.SKIN])
+def test_an_unseen_chest_and_hips_are_clothed(shown):
+    back = np.broadcast_to(np.abs(ANGLE) > 110, (HEIGHT, WIDTH))
+    assert among(complete(back * shown)[chest_and_hips() & ~back], *CLOTH).all()
+
+
+def test_an_open_jacket_is_closed_behind():
+    front = np.select([np.abs(ANGLE) < 35, np.abs(ANGLE) < 65], [Label.TOP, Label.OUTER]) * chest_and_hips()
+    assert (complete(front)[chest_and_hips() & (np.abs(ANGLE) > 90)] == Label.OUTER).all()

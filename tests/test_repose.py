@@ -1,0 +1,153 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from manikin import EXAMPLE, InputError, Manikin, NoPersonError
+from manikin.body.postures import POSTURES
+from manikin.core.parsing import Label
+from manikin.evaluation.metrics import psnr
+
+
+def lettering(image):
+    """The dark marks within the example's yellow shirt, cropped; None if there are none."""
+    pixels = np.asarray(image.convert("RGB")).astype(int)
+    yellow = np.uint8((pixels[..., 0] - pixels[..., 2] > 125) & (pixels[..., 1] > 120))
+    shirt = cv2.morphologyEx(yellow, cv2.MORPH_CLOSE, np.ones((25, 1)))
+    marks = np.uint8(shirt & (pixels[..., 0] < 110))
+    x, y, width, height = cv2.boundingRect(cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((2, 2))))
+    return cv2.resize(np.float32(marks[y : y + height, x : x + width]), (96, 16)) if marks.sum() > 30 else None
+
+
+@pytest.mark.parametrize("name", POSTURES)
+def test_each_built_in_pose_gives_one_whole_person_in_frame(manikin, person, name):
+    on_person = manikin.repose(person, name).sources > -2
+    assert on_person.shape == (768, 512)
+    areas = cv2.connectedComponentsWithStats(np.uint8(on_person))[2][1:, cv2.CC_STAT_AREA]
+    assert areas.max() > 0.995 * areas.sum() > 20_000
+    assert not on_person[[0, -1]].any() and not on_person[:, [0, -1]].any()
+
+
+@pytest.mark.parametrize(("name", "front"), [("walk", True), ("hands-on-hips", True), ("back", False)])
+def test_the_result_reads_as_a_dressed_person_facing_the_right_way(manikin, frontal, name, front):
+    reading = manikin.read(manikin.repose(frontal, name).image)
+    shown = np.bincount(reading.parsing.ravel(), minlength=len(Label))
+    assert (reading.front > 0.5) == front == (shown[Label.FACE] > 500)
+    assert shown[[Label.TOP, Label.PANTS]].min() > 10_000
+    assert shown[Label.HAIR] > 300
+
+
+def test_its_own_pose_gives_the_photo_back(manikin, person):
+    for number, photo in enumerate(EXAMPLE):
+        result = manikin.repose(person, photo)
+        assert psnr(np.asarray(result.image), np.asarray(Image.open(photo))) > 33
+        assert (result.sources == number).sum() > 0.97 * (result.sources > -2).sum()
+
+
+@pytest.mark.parametrize("name", ["walk", "hands-on-hips", "three-quarter"])
+def test_lettering_stays_readable_and_unmirrored(manikin, person, name):
+    original, found = lettering(Image.open(EXAMPLE[0])), lettering(manikin.repose(person, name).image)
+
+    def match(marks):  # letter by letter, since a turn crowds one end of the word
+        letters = np.split(original, 4, axis=1)
+        wide = np.pad(marks, ((2, 2), (10, 10)))
+        return np.mean(
+            [
+                cv2.matchTemplate(wide[:, 24 * i : 24 * i + 44], a.copy(), cv2.TM_CCOEFF_NORMED).max()
+                for i, a in enumerate(letters)
+            ]
+        )
+
+    assert match(found) > max(0.45, match(found[:, ::-1]) + 0.1)
+
+
+def test_lettering_is_not_repeated_on_an_unseen_back(manikin, frontal):
+    assert lettering(manikin.repose(frontal, "back").image) is None
+
+
+def test_each_side_comes_from_the_photo_that_shows_it(manikin, person):
+    for name, photo in (("stand", 0), ("side-left", 1), ("back", 2)):
+        result = manikin.repose(person, name)
+        assert np.bincount(result.sources[result.sources >= 0]).argmax() == photo
+        assert result.notes == ()
+
+
+def test_it_says_what_is_unseen_and_which_view_would_help(manikin, frontal):
+    result = manikin.repose(frontal, "back")
+    assert result.unseen > 0.9
+    assert "from the back" in result.notes[0]
+    assert "their right side" in manikin.repose(frontal, "side").notes[0]
+    assert "No photo shows the face" in manikin.repose(EXAMPLE[2], "stand").notes[1]
+
+
+def test_half_a_body_becomes_a_whole_one(manikin):
+    result = manikin.repose(Image.open(EXAMPLE[0]).crop((60, 0, 452, 430)), "walk", size="512x768")
+    assert "full-length" in result.notes[0]
+    assert manikin.read(result.image).pose.known[[10, 13]].all()
+
+
+def test_detail_comes_from_the_full_size_photo(manikin):
+    large = np.array(Image.open(EXAMPLE[0]).resize((2048, 3072)))
+    large[1050:1250:4, 900:1150] //= 2  # lines far finer than perception's maps
+    result = np.asarray(manikin.repose(Image.fromarray(large), "hands-on-hips").image).astype(int)
+    assert result.shape == large.shape
+    assert (np.abs(np.diff(result[..., 0], axis=0)) > 35).sum() > 10_000
+
+
+def test_size_and_framing(manikin, person):
+    full, upper = (manikin.repose(person, "stand", size="300x200", framing=f) for f in ("full", "upper"))
+    assert full.image.size == upper.image.size == (300, 200)
+    assert (upper.sources[-1] > -2).any() and not (full.sources[-1] > -2).any()
+    canvas = ImageOps.pad(Image.open(EXAMPLE[2]), (900, 600), color="white", centering=(0, 0))
+    result = manikin.repose(person, canvas)
+    assert result.image.size == (900, 600)
+    assert np.flatnonzero((result.sources > -2).any(0)).max() < 400
+
+
+def test_backgrounds(manikin, person, frontal):
+    def corner(person, background):
+        return manikin.repose(person, "wave", background=background).image.getpixel((3, 760))
+
+    assert corner(person, None) == Image.open(EXAMPLE[0]).getpixel((3, 760))
+    assert corner(person, "#102030") == (16, 32, 48)
+    assert corner(person, Image.new("RGB", (40, 30), "red")) == (255, 0, 0)
+    assert corner(person, "transparent")[3] == 0
+
+    busy = Image.fromarray(np.random.default_rng(0).integers(60, 200, (48, 32, 3), np.uint8)).resize((512, 768))
+    outdoors = manikin.capture(manikin.repose(frontal, "stand", background=busy).image)
+    assert corner(outdoors, None) == (255, 255, 255)
+    assert corner(outdoors, "keep") == busy.getpixel((3, 760))
+
+
+def test_a_padded_grey_wall_is_kept(manikin):
+    padded = ImageOps.pad(Image.open(EXAMPLE[0]).point(lambda value: 0.8 * value), (256, 256), color="white")
+    result = manikin.repose(padded, "walk").image
+    for place in ((5, 100), (52, 20), (204, 200)):
+        assert result.getpixel(place) == padded.getpixel(place)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pose": "moonwalk"}, "neither a file nor one of: stand"),
+        ({"size": "big"}, "512x768"),
+        ({"size": (99999, 99999)}, "megapixels"),
+        ({"framing": "legs"}, "full or upper"),
+        ({"background": "no-such-colour"}, "neither a file nor a colour"),
+    ],
+)
+def test_bad_options(manikin, person, options, message):
+    with pytest.raises(InputError, match=message):
+        manikin.repose(person, **{"pose": "walk", **options})
+
+
+@pytest.mark.parametrize("colour", ["white", "black", "tan"])
+def test_a_blank_has_no_person(manikin, colour):
+    with pytest.raises(NoPersonError):
+        manikin.read(Image.new("RGB", (300, 400), colour))
+
+
+def test_saved_weights_give_the_same_picture(manikin, frontal, tmp_path):
+    manikin.save_pretrained(tmp_path)
+    again = Manikin.from_pretrained(tmp_path, device="cpu").repose(EXAMPLE[0], "walk")
+    np.testing.assert_array_equal(again.image, manikin.repose(frontal, "walk").image)
