@@ -65,6 +65,13 @@ def dressed(rig: Rig) -> Rig:
         for _ in range(12):
             points = smooth(points, rig.faces, foot * (0.1 + 0.9 * toes), 12)
             points[foot] += ramp(feet[foot, None], 0.5, 1) * (onto_hull(points[foot], axis, cloud) - points[foot])
+    for joint, part in (
+        (Joint.L_WRIST, Part.L_HAND),
+        (Joint.R_WRIST, Part.R_HAND),
+        (Joint.L_HEEL, Part.L_FOOT),
+        (Joint.R_HEEL, Part.R_FOOT),
+    ):
+        points -= 0.06 * shares[:, part, None] * (points - joints[joint])  # hm08's are large for its height
     return replace(rig, points=points, weights=smooth(rig.weights, rig.faces, 1 - shares[:, Part.HEAD], 5))
 
 
@@ -101,6 +108,7 @@ def with_skirt(rig: Rig) -> Rig:
     outward = np.stack([np.sin(angle), 0 * angle, np.cos(angle)], 1)
     tube = onto_hull(axis + outward, axis, hips) + outward * np.interp(height, [0, 0.11], [0.006, -0.012])[:, None]
     tube[:, 1] = height
+    tube[:, 2] -= 0.03 * ramp(height, -0.2, -0.5)  # the calves lie behind the hips
 
     nearest = np.flatnonzero(trunk)[KDTree(standing[trunk]).query(tube, 24)[1]]
     left, knee = 0.5 + 0.5 * np.tanh(2.2 * np.sin(angle)), standing[LANDMARKS][Joint.L_KNEE, 1]

@@ -67,7 +67,7 @@ def test_a_taller_broader_poser_leaves_the_build_alone(manikin, frontal):
     giant[[SHAPES.index(name) for name in ("masculine", "shoulders", "thigh_length", "shin_length")]] = 1.5, 2, 2, 2
 
     def proportions(shape):
-        on_person = manikin.repose(frontal, joints_of("hands-on-hips", shape)[1]).sources > -2
+        on_person = manikin.repose(frontal, joints_of("hands-on-hips", shape)[1], framing="full").sources > -2
         height = on_person.any(1).sum()
         return on_person.sum() / height**2, on_person.any(0).sum() / height
 

@@ -13,8 +13,8 @@ from manikin.formats.pictures import read_photo, write_picture
 
 POINTS = np.random.default_rng(0).uniform(20, 180, (18, 2)).round()
 POINTS[Joint.NECK] = POINTS[[Joint.L_SHOULDER, Joint.R_SHOULDER]].mean(0)
-COCO_NAMES = "NOSE L_EYE R_EYE L_EAR R_EAR L_SHOULDER R_SHOULDER L_ELBOW R_ELBOW L_WRIST R_WRIST L_HIP R_HIP L_KNEE R_KNEE L_ANKLE R_ANKLE"
-COCO = POINTS[[Joint[name] for name in COCO_NAMES.split()]]
+PAIRS = ["EYE", "EAR", "SHOULDER", "ELBOW", "WRIST", "HIP", "KNEE", "ANKLE"]
+COCO = POINTS[[Joint.NOSE, *(Joint[f"{side}_{name}"] for name in PAIRS for side in "LR")]]
 
 
 def flat(points, confidence=1):

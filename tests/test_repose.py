@@ -14,7 +14,9 @@ def lettering(image):
     pixels = np.asarray(image.convert("RGB")).astype(int)
     yellow = np.uint8((pixels[..., 0] - pixels[..., 2] > 125) & (pixels[..., 1] > 120))
     shirt = cv2.morphologyEx(yellow, cv2.MORPH_CLOSE, np.ones((25, 1)))
-    marks = np.uint8(shirt & (pixels[..., 0] < 110))
+    top = np.flatnonzero(yellow.any(1))[0]
+    shirt[: top + 40] = shirt[top + 150 :] = 0
+    marks = np.uint8(shirt & (pixels[..., 0] < 130))
     x, y, width, height = cv2.boundingRect(cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((2, 2))))
     return cv2.resize(np.float32(marks[y : y + height, x : x + width]), (96, 16)) if marks.sum() > 30 else None
 

@@ -94,14 +94,17 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
 def _ring_colours(departure: np.ndarray, known: np.ndarray) -> np.ndarray:
     """(rows, 3) what runs right round each row: a stripe or a block of colour, but not a logo."""
     count = known.sum(1)
-    zone = np.digitize((known.cumsum(1) - 0.5) / count.clip(1)[:, None], [0.2, 0.8])
+    zone = np.digitize((known.cumsum(1) - 0.5) / count.clip(1)[:, None], [0.15, 0.85])
     zones = np.stack([known & (zone == number) for number in range(3)], 1).astype(np.float32)
     means = zones @ departure / zones.sum(2, keepdims=True).clip(1)  # (rows, 3 zones, 3)
     # Of the two sides and the middle, the two that agree best speak for the row.
     partners = np.roll(means, 1, 1)
     best = np.square(means - partners).sum(2).argmin(1)
     agreed = ((means + partners) / 2)[np.arange(len(best)), best]
-    enough = ramp(count, 10, 30).astype(np.float32)[:, None]
+    # Lettering fills a row as a stripe does, but unevenly.
+    scatter = np.sqrt((np.square(departure - means[:, 1:2]).sum(2) * known).sum(1) / count.clip(1))
+    usual = np.percentile(scatter[count >= min(count.max(), 20)], 25)
+    enough = (ramp(count, 10, 30) * ramp(scatter, 3 * usual + 25, 2 * usual + 12)).astype(np.float32)[:, None]
 
     def smooth(values: np.ndarray) -> np.ndarray:
         total, mass = (ndimage.gaussian_filter1d(a, 7, axis=0, truncate=12) for a in (values * enough, enough))
@@ -124,7 +127,9 @@ def base_colours(
             if known.sum() > 30:
                 if label in CLOTH:
                     colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
-                departure = np.dstack([(observed.colours[band] - colour).clip(-45, 45), known]) * known[..., None]
+                departure = observed.colours[band] - colour
+                limit = 35 + 2.5 * np.median(np.abs(departure[known]))  # a print may swing widely; a stain may not
+                departure = np.dstack([departure.clip(-limit, limit), known]) * known[..., None]
                 near = (blur_band(departure, part, 0.012) + 0.15 * blur_band(departure, part, 0.045))[wanted]
                 bend[band][wanted] = near[:, :3] / (near[:, 3:] + 0.04)
             base[band][wanted] = colour[wanted]
@@ -155,8 +160,8 @@ def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) 
     return cv2.remap(swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
-def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sleeves, trouser legs and skirts turned round the body, folds and all: a fine atlas, and where it holds.
+def borrowed(observed: Observed, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The folds and print of each garment, turned round the body: a fine atlas of them, and where it holds.
 
     The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
     """
@@ -164,15 +169,17 @@ def borrowed(observed: Observed, labels: np.ndarray, base: np.ndarray) -> tuple[
     # The front of a top has a neckline, pockets and buttons, and its back has none.
     lendable &= (PART != Part.TORSO) | (np.abs(ANGLE) > 90)
     lendable &= ~((PART == Part.SKIRT) & (observed.labels == Label.OUTER) & (np.abs(ANGLE) < 22))
-    oddness = np.linalg.norm(observed.colours - base, axis=2)
+    around = blur_atlas(np.dstack([observed.colours, lendable]) * lendable[..., None], 0.05)
+    smooth = around[..., :3] / (around[..., 3:] + 1e-4)
+    oddness, detail = np.linalg.norm(observed.colours - smooth, axis=2), observed.fine - finer(smooth)
     for own in [lendable & (observed.labels == label) for label in np.unique(observed.labels[lendable])]:
-        lendable &= ~dilate(own & (oddness > 16 + 3 * np.median(oddness[own])), 3)
+        lendable &= ~dilate(own & (oddness > 14 + 3.5 * np.median(oddness[own])), 3)
     total, mass, hold = np.zeros_like(observed.fine), np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
     for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
         fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)
-        share = ramp(blur_atlas(fits.astype(np.float32), 0.01), 0.5, 0.95)
+        share = ramp(blur_atlas(fits.astype(np.float32), 0.012), 0.6, 0.98)
         weight = finer(favour * share * np.roll(observed.facing, turn, 1) ** 6) + 1e-12
         share_of_all = weight / (mass + weight)
-        total = cv2.blendLinear(total, np.roll(observed.fine, FINE * turn, 1), 1 - share_of_all, share_of_all)
+        total = cv2.blendLinear(total, np.roll(detail, FINE * turn, 1), 1 - share_of_all, share_of_all)
         mass, hold = mass + weight, np.maximum(hold, share)
     return total, finer(hold)

@@ -58,7 +58,9 @@ def fuse(person: Person, warp: Warp) -> Fusion:
         used = np.flatnonzero(flow.visible > 0.01)
         rows, visible = row.take(flow.pixel.take(used)), flow.visible.take(used)
         weight = (visible * flow.merit.take(used)) ** _DECISIVENESS + 1e-30
-        total[rows] = total.take(rows, axis=0) + weight[:, None] * _fetch(view, flow.source.take(used, axis=0), scale)
+        colours = _fetch(view, flow.source.take(used, axis=0), scale).astype(np.float32)
+        colours[:, :3] += flow.tint.take(used, axis=0)
+        total[rows] = total.take(rows, axis=0) + weight[:, None] * colours
         mass[rows] += weight
         source[rows[weight > best.take(rows)]] = number
         for running, values in ((best, weight), (seen, visible), (calm, flow.calm.take(used))):
@@ -70,7 +72,7 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(on_mesh).clip(0.05)
     shadow = 1 - 0.22 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
     # The inside of a skirt faces away, and is darker still.
-    lit = np.where(warp.normals[:, 2] > -0.15, 0.76 + 0.28 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
+    lit = np.where(warp.normals[:, 2] > -0.15, 0.72 + 0.33 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
     fill = read_atlas(person.texture.fill, warp.uv)
     # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
     fill = (

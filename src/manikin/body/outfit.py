@@ -43,7 +43,7 @@ def skirt_alpha(views: list[View], hem: float) -> np.ndarray:
         cloth += weight * among(view.labels[band], *DRAPED)
         other += weight * (among(view.labels[band], *LEGWEAR, Label.BACKGROUND) & (along[:, None] > CROTCH))
     gain = np.cumsum(cloth - other, 0)
-    found = along[gain.argmax(0)].clip(CROTCH - 0.06, hem + 0.08)
+    found = along[gain.argmax(0)].clip(CROTCH - 0.06, min(hem + 0.08, 1))
     # A column counts once it has been seen to end; one that a bag or the frame hides does not.
     ended = (other * (along[:, None] > found) * (along[:, None] < found + 0.05)).sum(0) > 1.5
     usual = np.percentile(found[ended], 75) if ended.sum() > 8 else hem
@@ -53,6 +53,12 @@ def skirt_alpha(views: list[View], hem: float) -> np.ndarray:
     alpha[band] = ((ndimage.gaussian_filter1d(hems, 1, mode="wrap") - along[:, None]) * len(along) / 2 + 0.5).clip(
         0, 1
     ) * (hem > 0)
+    if hem:  # legs that the skirt covers all round could only poke through it
+        highest = load_atlas().rest[band, :, 1].mean(1)[int(np.percentile(hems, 3) * (len(along) - 1)) - 1]
+        rest = load_atlas().rest[..., 1]
+        alpha[
+            among(PART, Part.L_LEG, Part.R_LEG) & (rest > highest + 0.12) & (load_atlas().above(Joint.L_HIP) < -0.16)
+        ] = 0
     return alpha
 
 
@@ -66,8 +72,9 @@ def in_place(views: list[View]) -> list[np.ndarray]:
     seen = labels > 0
     for arm, own in zip(arms, sleeved, strict=True):
         cuff = np.cumsum(own + 0.3 * sum(sleeved)).argmax()
-        seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & (rows > 25) & (rows < cuff - 7))
-        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(int(cuff) + 7, 14)))
+        bare_shoulder = (rows < 25) * (own[:15].sum() < 0)
+        seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & ~bare_shoulder & (rows < cuff - 4))
+        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(int(cuff) + 5, 11)))
     return list(seen)
 
 
@@ -108,7 +115,7 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
         smooth = ndimage.gaussian_filter1d(votes.reshape(-1, len(Label))[rings], 1.5, axis=0)
         return (smooth.argmax(1) * (smooth.max(1) > 3)).astype(np.uint8)
 
-    top, bottom = _commonest(seen[BAND[Part.TORSO]], TOPS), _commonest(seen, BOTTOMS)
+    top, bottom = _commonest(seen[load_atlas().above(Joint.L_HIP) > 0.25], TOPS), _commonest(seen, BOTTOMS)
     legwear = Label.SKIN if bottom in (Label.SKIRT, Label.DRESS) else bottom
     trunk = winners(slice(HEIGHT, None))
     shown = heights[trunk > 0] if trunk.any() else np.array([0.1])
@@ -147,17 +154,23 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
     hat = labels == Label.HEADWEAR
     labels[face_zone() & ~hat] = Label.FACE
     labels[hair & ~hat] = Label.HAIR
-    if (labels[BAND[Part.L_ARM]][18:26] == Label.SKIN).mean() > 0.5:  # sleeveless: cut a clean armhole
+    if (labels[BAND[Part.L_ARM]][7:15] == Label.SKIN).mean() > 0.5:  # sleeveless: cut a clean armhole
         rise, sideways = atlas.above(Joint.L_SHOULDER), np.abs(atlas.rest[..., 0])
         shoulders = among(PART, Part.TORSO, Part.L_ARM, Part.R_ARM) & (rise > -0.14) & (labels != Label.HAIR)
         labels[shoulders & (sideways > np.interp(rise, [-0.14, -0.08, 0], [0.17, 0.135, 0.13]))] = Label.SKIN
+    feet = among(PART, Part.L_FOOT, Part.R_FOOT)
+    if (seen[feet] == Label.FOOTWEAR).sum() > 0.12 * (seen[feet] > 0).sum():
+        labels[feet & (atlas.above(Joint.L_ANKLE) < -0.02)] = Label.FOOTWEAR
     guess = labels.copy()
     for part, band in BAND.items():
         known = (_GOES_ROUND.take(seen[band]) > 0) | (seen[band] == Label.HAIR) & (part == Part.HEAD)
         if known.any():
             distance, index = nearest(known)
-            near = distance * texel_size(part).mean() < np.where(faced[band], 0.08, 0.008)
-            labels[band][near] = seen[band].take(index[near])
+            # What an arm or a bag covers is most likely the cloth beside it. Skin is not carried on so far.
+            beside = seen[band].take(index)
+            far = faced[band] & (beside != Label.SKIN) & (part not in (Part.L_ARM, Part.R_ARM))
+            near = distance * texel_size(part).mean() < np.where(far, 0.08, 0.008)
+            labels[band][near] = beside[near]
     labels = np.where(seen > 0, seen, _smoothed(labels))
 
     # Whatever else was guessed, an unseen chest or hip is clothed.

@@ -11,16 +11,19 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from manikin.body.outline import CORE, GROUP
 from manikin.body.raster import Fragments, rasterise
 from manikin.body.rig import blend_turns, load_rig, rotate
 from manikin.body.solver import Stance
 from manikin.body.view import View
-from manikin.core.parsing import Label
+from manikin.core.parsing import DRAPED, Label, Part, among
 from manikin.core.pose import Size
 from manikin.imaging.ops import dilate, look_up, nearest, ramp
 
 _CELL = 0.018  # metres
+_LIMB = np.array(
+    [Part.TORSO] * 3 + [Part.L_ARM, Part.R_ARM] * 2 + [Part.L_LEG, Part.R_LEG] * 2 + [Part.TORSO], np.uint8
+)
+"""For each Part, the limb that it moves with."""
 _PINS = 4
 _SMALLEST_PIECE = 40  # cells
 
@@ -40,15 +43,19 @@ class Overlay:
         nodes = np.stack(np.meshgrid(*axes), -1)
         inner = nodes.clip(0.5, np.subtract(view.drawing.size, 0.5))
         distance, index = nearest(reading.person)
-        group = look_up(np.where(reading.labels == Label.HAIR, CORE, GROUP.take(reading.parts)).take(index), inner)
+        limbs = _LIMB.take(reading.parts)
+        if view.figure.hem:
+            limbs[among(reading.labels, *DRAPED) & (reading.parts >= Part.L_LEG)] = Part.TORSO
+        limbs[reading.labels == Label.HAIR] = Part.TORSO
+        group = look_up(limbs.take(index), inner)
         # Each node is pinned to the limb that it was read as, even where the figure has another in front.
         vertices = np.flatnonzero(view.drawing.visible())
-        apart = 0.05 * view.scale
+        apart = 0.08 * view.scale
 
         def spaced(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-            return np.column_stack([points, apart * (groups[:, None] == np.unique(GROUP))])
+            return np.column_stack([points, apart * (groups[:, None] == np.unique(_LIMB))])
 
-        tree = KDTree(spaced(view.drawing.points[vertices, :2], GROUP[load_rig().part[vertices]]))
+        tree = KDTree(spaced(view.drawing.points[vertices, :2], _LIMB[load_rig().part[vertices]]))
         alive = look_up(distance, inner) < 2.5 * cell
         gaps, found = tree.query(spaced(nodes[alive], group[alive]), min(_PINS, len(vertices)))
         shares = (gaps + 0.1 * cell) ** -2

@@ -75,10 +75,7 @@ def wearing(readings: list[Reading], drawings: list[np.ndarray]) -> ShapePrior:
 
     limbs, trunk = _span("upper_sleeve", "ankle"), _span("chest", "waist_width")
     tight = share(limbs, Label.SKIN, Label.LEGGINGS, Label.SOCKS)
-    mean[limbs], deviation[limbs] = (
-        np.interp(tight, [0.3, 0.7], [0.4, -0.1]),
-        np.interp(tight, [0.3, 0.7], [0.6, 0.1]),
-    )
+    mean[limbs], deviation[limbs] = (np.interp(tight, [0.3, 0.7], [0.5, 0]), np.interp(tight, [0.3, 0.7], [0.6, 0.18]))
     # Arms often hide the waist, and a jacket hangs straight past it.
     mean[trunk] = (0.3, 0.5, 0.2, 0.1, 0.3) + np.interp(share(trunk, Label.OUTER), [0.1, 0.4], [0, 1]) * (
         0.4,

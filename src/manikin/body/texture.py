@@ -22,7 +22,8 @@ class Texture:
     """Maps over the atlas."""
 
     shown: list[np.ndarray]
-    """For each photo, 0 to 1: whether it shows the texel, fading towards the edges of what it shows."""
+    """For each photo, 4 channels: the colour to add so that its light matches the others', and whether it
+    shows the texel, fading from 1 to 0 towards the edges of what it shows."""
     alpha: np.ndarray
     labels: np.ndarray
     fill: np.ndarray
@@ -51,6 +52,22 @@ def _observe(views: list[View], seen: list[np.ndarray], alpha: np.ndarray) -> Ob
     return Observed(labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
+def _levelling(views: list[View], seen: list[np.ndarray]) -> list[np.ndarray]:
+    """For each photo, the smooth shift of colour that brings it to the mean of those it overlaps."""
+    if len(views) == 1:
+        return [np.zeros((HEIGHT, WIDTH, 3), np.float32)]
+    colours = [sample(view.colours, view.texels[..., :2]).astype(np.float32) for view in views]
+    weights = [
+        (mask * ramp(view.texels[..., 3], 0.2, 1) ** 2)[..., None] for view, mask in zip(views, seen, strict=True)
+    ]
+    mean = sum(w * c for w, c in zip(weights, colours, strict=True)) / (sum(weights) + 1e-6)
+    sums = [
+        blur_atlas(np.dstack([(mean - c).clip(-40, 40) * (w > 0), w > 0]), 0.02)
+        for w, c in zip(weights, colours, strict=True)
+    ]
+    return [total[..., :3] / (total[..., 3:] + 0.02) for total in sums]
+
+
 def make_texture(views: list[View], hem: float) -> Texture:
     atlas, alpha = load_atlas(), skirt_alpha(views, hem)
     seen = in_place(views)
@@ -62,8 +79,8 @@ def make_texture(views: list[View], hem: float) -> Texture:
     labels = complete_labels(observed.labels, faced & (PART != Part.HEAD), hair, hem > 0)
     materials = {label: material(label, observed, views) for label in np.unique(labels)}
     base, bend = base_colours(observed, labels, materials)
-    lent, hold = borrowed(observed, labels, base)
-    fill = cv2.blendLinear(finer(base + bend) + grain(labels, base, materials), lent, 1 - hold, hold)
+    lent, hold = borrowed(observed, labels)
+    fill = finer(base + bend) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
     height = atlas.rest[..., 1] - atlas.rest[..., 1][among(PART, Part.L_FOOT)].min()
     sole = ramp(height, 0.018, 0.012)
     fill *= finer(1 - 0.45 * sole * (labels == Label.FOOTWEAR))[..., None]
@@ -73,7 +90,10 @@ def make_texture(views: list[View], hem: float) -> Texture:
     fill[_FINE_HEAD] = complete_head(*head, made_up)
 
     # Fingers never line up with the figure's, so a hand that cannot move in one piece is drawn plain.
-    shown = [_feathered(mask) * ~among(PART, Part.L_HAND, Part.R_HAND) for mask in seen]
+    hands = among(PART, Part.L_HAND, Part.R_HAND)
+    shown = [
+        np.dstack([shift, _feathered(mask) * ~hands]) for shift, mask in zip(_levelling(views, seen), seen, strict=True)
+    ]
     return Texture(shown, alpha, labels, fill.clip(0, 255).astype(np.uint8), made_up)
 
 

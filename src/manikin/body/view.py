@@ -92,7 +92,7 @@ class View:
         shoulder = (drawn & CORE > 0) & (drawn != CORE)
         arms = ((read != CORE) & reading.person | (drawn != CORE) & (drawn != EMPTY)) & ~shoulder
         # A hand that was read as trunk still gives itself away as skin near an arm.
-        arms |= among(reading.labels, *HELD) & reading.person & (drawn == CORE) & self._near_hands()
+        arms |= among(reading.labels, *HELD) & reading.person & (drawn == CORE) & self._near_hands(0.06)
         clean = CORE * ~dilate(arms, margin)
         for arm in np.unique(GROUP[GROUP != CORE]):
             clean |= arm * dilate((read == arm) | shoulder | ~reading.person, -margin / 3)
@@ -102,11 +102,11 @@ class View:
         clean = (clean * free).astype(np.uint8)
         return clean * ~dilate(strays(self.colours, reading.labels, clean, 0.022 * self.scale), 1)
 
-    def _near_hands(self) -> np.ndarray:
-        """(h, w) within a hand's length of a hand, but for bare legs and necks, which a hand cannot stain."""
+    def _near_hands(self, metres: float) -> np.ndarray:
+        """(h, w) near a hand, but for bare legs and necks, which a hand cannot stain."""
         reading = self.reading
         hands = among(reading.parts, Part.L_HAND, Part.R_HAND) & reading.person
-        return dilate(hands, 0.06 * self.scale) & ~among(reading.parts, Part.HEAD, Part.L_LEG, Part.R_LEG)
+        return dilate(hands, metres * self.scale) & ~among(reading.parts, Part.HEAD, Part.L_LEG, Part.R_LEG)
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -121,6 +121,9 @@ class View:
         legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22))
         possible &= ~(legs & among(self.labels, *DRAPED))
         possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE) | shoulder
+        # A hand often holds something that is read as cloth, and lies in front of the sleeve or trunk.
+        by_hand = look_up(self._near_hands(0.035), texels[..., :2])
+        possible &= ~by_hand | (PART == Part.HEAD) | (GROUP.take(PART) != CORE) & (atlas.of(rig.surface[:, 0]) > 0.7)
         return unhidden & own & possible & (texels[..., 3] > 0.05)
 
     def cutout_within(self, size: ArrayLike) -> np.ndarray:

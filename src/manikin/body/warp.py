@@ -10,7 +10,7 @@ from manikin.body.atlas import read_atlas
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
-from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig, skin, to_local
+from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig, skin, to_local, vertex_normals
 from manikin.body.solver import Stance
 from manikin.core.parsing import Part, among
 from manikin.core.pose import Joint, Size
@@ -26,6 +26,7 @@ class Flow:
     visible: np.ndarray  # (N,) 0 to 1
     merit: np.ndarray  # (N,) how good a view this is, among those that show the pixel
     calm: np.ndarray  # (N,) 0 to 1: how far the photo's own outline holds here
+    tint: np.ndarray  # (N, 3) colour to add
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,8 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
     """The warp into a picture of `size`, where the figure has these `dressed_points`."""
     rig, texture = load_rig(), person.texture
     projected, normals = stance.camera.project(points), smooth_normals(points)
+    hands = among(rig.part, Part.L_HAND, Part.R_HAND)
+    normals[hands] = vertex_normals(points, rig.faces)[hands]  # only their shading tells fingers apart
     corners = projected.take(rig.faces, axis=0)
     skirt = rig.part[rig.faces[:, 0]] == Part.SKIRT
     front = front_facing(corners)
@@ -107,9 +110,8 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         # Prints lie on the chest and the back, so a side view must not cut into them.
         merit[rig.part == Part.TORSO] *= 0.25 + abs(view.stance.turns[Bone.CHEST, 2, 2])
         mesh = surface.interpolate(np.column_stack([view.drawing.points[:, :2], sharp, merit])[rig.faces])
-        flow = Flow(
-            pixel, mesh[:, :2], mesh[:, 2] * read_atlas(shown, uv), mesh[:, 3], np.zeros(len(pixel), np.float32)
-        )
+        tint, showing = np.split(read_atlas(shown, uv), [3], axis=1)
+        flow = Flow(pixel, mesh[:, :2], mesh[:, 2] * showing[:, 0], mesh[:, 3], np.zeros(len(pixel), np.float32), tint)
         if alike.max() > 0.9:
             flow = _with_overlay(flow, *overlay.draw(projected, stance, size), view.scale)
         flows.append(flow)
@@ -138,4 +140,5 @@ def _with_overlay(flow: Flow, fragments: Fragments, overlay: np.ndarray, scale: 
         np.concatenate([np.maximum(flow.visible, calm), extra[:, 2]]),
         np.concatenate([flow.merit + 8 * calm, nothing + 8 * extra[:, 2]]),
         np.concatenate([calm, extra[:, 2]]),
+        np.pad(flow.tint * (1 - calm[:, None]), ((0, len(extra)), (0, 0))),
     )
