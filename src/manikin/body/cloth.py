@@ -49,12 +49,14 @@ def _dominant(colours: np.ndarray) -> np.ndarray:
     return colours[near[near.sum(1).argmax()]].mean(0)
 
 
-def _skin_tone(observed: Observed) -> np.ndarray:
-    colours = observed.colours[among(observed.labels, *BARE)]
+def _skin_tone(label: int, observed: Observed) -> np.ndarray:
+    colours = observed.colours[observed.labels == label]
+    if len(colours) < 400:
+        colours = observed.colours[among(observed.labels, *BARE)]
     if len(colours) < 20:
         return np.array(_PLAIN[Label.SKIN], np.float32)
     order = np.argsort(colours.sum(1))  # the lit skin, less the highlights
-    return colours[order[int(0.45 * len(order)) : int(0.9 * len(order))]].mean(0)
+    return colours[order[int(0.3 * len(order)) : int(0.9 * len(order))]].mean(0)
 
 
 def _swatch(views: list[View], masks: list[np.ndarray], rng: np.random.Generator) -> np.ndarray | None:
@@ -71,10 +73,10 @@ def _swatch(views: list[View], masks: list[np.ndarray], rng: np.random.Generator
 def material(label: int, observed: Observed, views: list[View]) -> Material:
     rng, size = np.random.default_rng(0), (SWATCH, SWATCH)
     if label in BARE:
-        return Material(_skin_tone(observed), np.zeros((*size, 3), np.float32))
+        return Material(_skin_tone(label, observed), np.zeros((*size, 3), np.float32))
     masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
     seen = np.concatenate([view.colours[mask] for view, mask in zip(views, masks, strict=True)]).astype(np.float32)
-    colour = _dominant(seen) if len(seen) else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
+    colour = _dominant(seen) if len(seen) > 30 else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
     swatch = _swatch(views, masks, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
     if (
         label == Label.BELT and len(seen) > 20 and (observed.labels == label).any()
@@ -85,9 +87,11 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
     if swatch is not None:
         colour, grain = swatch.mean((0, 1)), swatch - swatch.mean((0, 1))
     if label == Label.HAIR:
-        strands = 0.06 * smooth_noise(size, (128, 10), rng) + 0.05 * smooth_noise(size, (40, 6), rng)
+        locks = ((0.06, (128, 8)), (0.08, (48, 4)), (0.07, (16, 3)))
+        strands = np.sum([gain * smooth_noise(size, cells, rng) for gain, cells in locks], 0)
         colour = 0.5 * (colour + np.median(seen, 0)) if len(seen) else colour
-        return Material(colour, 0.55 * grain + strands[..., None] * (0.8 * colour + 10))
+        combed = ndimage.uniform_filter1d(grain, 17, axis=0, mode="wrap")
+        return Material(colour, combed + strands[..., None] * (0.8 * colour + 10))
     return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
 
 
@@ -125,7 +129,7 @@ def base_colours(
             known, wanted = observed.labels[band] == label, labels[band] == label
             colour = np.broadcast_to(materials[label].colour, (*known.shape, 3))
             if known.sum() > 30:
-                if label in CLOTH:
+                if label in CLOTH or label == Label.SKIN and part > Part.TORSO:
                     colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
                 departure = observed.colours[band] - colour
                 limit = 35 + 2.5 * np.median(np.abs(departure[known]))  # a print may swing widely; a stain may not
@@ -165,12 +169,18 @@ def borrowed(observed: Observed, labels: np.ndarray) -> tuple[np.ndarray, np.nda
 
     The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
     """
-    lendable = among(observed.labels, *CLOTH) & (observed.facing > 0.45) & (PART != Part.HEAD)
+    lendable = among(observed.labels, *CLOTH) & (PART != Part.HEAD) | (observed.labels == Label.HAIR)
+    lendable |= (observed.labels == Label.SKIN) & among(PART, Part.L_ARM, Part.R_ARM, Part.L_LEG, Part.R_LEG)
+    lendable &= observed.facing > 0.45
     # The front of a top has a neckline, pockets and buttons, and its back has none.
     lendable &= (PART != Part.TORSO) | (np.abs(ANGLE) > 90)
     lendable &= ~((PART == Part.SKIRT) & (observed.labels == Label.OUTER) & (np.abs(ANGLE) < 22))
-    around = blur_atlas(np.dstack([observed.colours, lendable]) * lendable[..., None], 0.05)
-    smooth = around[..., :3] / (around[..., 3:] + 1e-4)
+    smooth = observed.colours.copy()
+    for part, band in BAND.items():
+        for label in np.unique(observed.labels[band][lendable[band]]):
+            own = lendable[band] & (observed.labels[band] == label)
+            around = blur_band(np.dstack([observed.colours[band], own]) * own[..., None], part, 0.05)[own]
+            smooth[band][own] = around[:, :3] / (around[:, 3:] + 1e-6)
     oddness, detail = np.linalg.norm(observed.colours - smooth, axis=2), observed.fine - finer(smooth)
     for own in [lendable & (observed.labels == label) for label in np.unique(observed.labels[lendable])]:
         lendable &= ~dilate(own & (oddness > 14 + 3.5 * np.median(oddness[own])), 3)

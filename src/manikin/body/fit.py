@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from manikin.body.charts import GIRTH, LENGTH
 from manikin.body.lifter import Lifter
-from manikin.body.outline import CROTCH, Drawing, match_outline, pixel_groups
+from manikin.body.outline import SHORTEST_HEM, Drawing, match_outline, pixel_groups
 from manikin.body.priors import LOWEST, anyone, wearing
 from manikin.body.rig import BUILD, LANDMARKS, SHAPES, load_rig
 from manikin.body.solver import Pulls, Stance, joint_pulls, step
@@ -85,7 +85,7 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
         body = reading.person & (reading.labels != Label.BAG) & ~among(reading.parts, *range(Part.L_ARM, Part.L_LEG))
         shown += np.bincount(ring, look_up(body, points[skirt, :2]), 36)
         draped += np.bincount(ring, look_up(body & among(reading.labels, *DRAPED), points[skirt, :2]), 36)
-    below = np.linspace(0, 1, 36) > CROTCH - 0.06
+    below = np.linspace(0, 1, 36) > SHORTEST_HEM
     gain = np.cumsum((draped - 0.3 * shown) / (shown + 3) * below)
     if gain.max() < 0.8:
         return 0.0

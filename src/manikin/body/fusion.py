@@ -70,9 +70,9 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     depth = surface.image(warp.depth, -1)
     covered = (depth > -1).astype(np.float32)
     around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(on_mesh).clip(0.05)
-    shadow = 1 - 0.22 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
+    shadow = 1 - 0.18 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
     # The inside of a skirt faces away, and is darker still.
-    lit = np.where(warp.normals[:, 2] > -0.15, 0.72 + 0.33 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
+    lit = np.where(warp.normals[:, 2] > -0.15, 0.80 + 0.29 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
     fill = read_atlas(person.texture.fill, warp.uv)
     # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
     fill = (

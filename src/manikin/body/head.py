@@ -7,12 +7,13 @@ import numpy as np
 from PIL import Image
 
 from manikin.body.atlas import ANGLE, PART, blur_band, finer, load_atlas
-from manikin.body.charts import BAND
+from manikin.body.charts import BAND, WIDTH
 from manikin.body.rig import LANDMARKS, face_share, load_rig
 from manikin.body.view import View
 from manikin.core.files import ASSETS
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
+from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import dilate, look_up, ramp, sample, spread
 
 FACE_SPAN = 0.28
@@ -64,9 +65,11 @@ def hair_zone(seen: np.ndarray) -> np.ndarray:
     hair = (seen == Label.HAIR) & ((turn > 35) | ~head)
     if hair.sum() < 50 or (end := np.percentile(rise[hair], 1.5)) > -0.04:
         return _scalp()
-    hangs = (rise > end - 0.02 + 3.5 * sideways**2) & (sideways < 0.115)
+    end = max(end, 0.6 * end - 0.09)  # what hangs in front has been taken from behind
+    tips = 0.008 * smooth_noise((WIDTH, 1), (40, 1), np.random.default_rng(0))
+    hangs = (rise > end - 0.02 + tips + 3.5 * sideways**2) & (sideways < 0.115)
     return _scalp() | hangs & (
-        head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [80, 66, 58, 25]))
+        head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [76, 60, 52, 15]))
         | (PART == Part.TORSO) & (turn > 95)
     )
 
@@ -85,6 +88,16 @@ def _stand_in() -> tuple[np.ndarray, np.ndarray]:
     return laid(front, x, ramp(z, -0.075, -0.05)), laid(side, z, behind_cheek)
 
 
+@cache
+def _jaw_shadow() -> np.ndarray:
+    """How much darker the neck is under the jaw, over the head's fine band."""
+    face = face_zone()[HEAD]
+    under = blur_band(face.astype(np.float32), Part.HEAD, 0.025) * (
+        ~face & (load_atlas().above(Joint.NOSE)[HEAD] < -0.03)
+    )
+    return finer(blur_band(under, Part.HEAD, 0.004))[..., None] * np.array([0.4, 0.55, 0.6], np.float32)
+
+
 def complete_head(
     fill: np.ndarray, photo: np.ndarray, seen: np.ndarray, labels: np.ndarray, made_up: bool
 ) -> np.ndarray:
@@ -92,5 +105,6 @@ def complete_head(
     face, ears = _stand_in()
     skin = finer(among(labels, *BARE).astype(np.float32))[..., None]
     fill = fill * (1 + skin * (ears * (face if made_up else 1) - 1))
+    fill *= 1 - skin * _jaw_shadow()
     real = finer(ramp(blur_band(seen.astype(np.float32), Part.HEAD, 0.006), 0.35, 0.9))
     return cv2.blendLinear(fill, spread(photo, finer(seen.astype(np.float32), cv2.INTER_NEAREST)), 1 - real, real)

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import PART, blur_band, load_atlas, texel_size
+from manikin.body.atlas import ANGLE, PART, blur_band, load_atlas, texel_size
 from manikin.body.charts import BAND, HEIGHT, ROWS, WIDTH
 from manikin.body.head import face_zone
-from manikin.body.outline import CROTCH
+from manikin.body.outline import SHORTEST_HEM
 from manikin.body.view import View
 from manikin.core.parsing import BOTTOMS, CLOTH, DRAPED, LEGWEAR, TOPS, Label, Part, among, mirror_part
 from manikin.core.pose import Joint
@@ -41,9 +41,9 @@ def skirt_alpha(views: list[View], hem: float) -> np.ndarray:
         _, y, _, facing = np.moveaxis(view.texels[band], -1, 0)
         weight = facing * ((facing > 0.4) & (y < view.drawing.size[1] - 2))
         cloth += weight * among(view.labels[band], *DRAPED)
-        other += weight * (among(view.labels[band], *LEGWEAR, Label.BACKGROUND) & (along[:, None] > CROTCH))
+        other += weight * (among(view.labels[band], *LEGWEAR, Label.BACKGROUND) & (along[:, None] > SHORTEST_HEM))
     gain = np.cumsum(cloth - other, 0)
-    found = along[gain.argmax(0)].clip(CROTCH - 0.06, min(hem + 0.08, 1))
+    found = along[gain.argmax(0)].clip(SHORTEST_HEM, min(hem + 0.08, 1))
     # A column counts once it has been seen to end; one that a bag or the frame hides does not.
     ended = (other * (along[:, None] > found) * (along[:, None] < found + 0.05)).sum(0) > 1.5
     usual = np.percentile(found[ended], 75) if ended.sum() > 8 else hem
@@ -153,6 +153,8 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
     labels = _ring_labels(seen, skirted)
     hat = labels == Label.HEADWEAR
     labels[face_zone() & ~hat] = Label.FACE
+    scoop = atlas.above(Joint.NECK) > -0.025 + 22 * atlas.rest[..., 0] ** 2
+    labels[scoop & (PART <= Part.TORSO) & (np.abs(ANGLE) < 70) & among(labels, *TOPS) & ~faced] = Label.SKIN
     labels[hair & ~hat] = Label.HAIR
     if (labels[BAND[Part.L_ARM]][7:15] == Label.SKIN).mean() > 0.5:  # sleeveless: cut a clean armhole
         rise, sideways = atlas.above(Joint.L_SHOULDER), np.abs(atlas.rest[..., 0])

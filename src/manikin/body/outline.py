@@ -17,6 +17,8 @@ from manikin.imaging.ops import look_up
 
 CROTCH = 0.24
 """How far along the skirt the legs part."""
+SHORTEST_HEM = 0.13
+"""Any cloth that hangs further than this is a skirt, or it would be split between the legs."""
 # Limbs that can pass in front of one another, as bits. Zero is outside the photo, or hidden by a bag.
 CORE, L_ARM, R_ARM, EMPTY = 1, 2, 4, 8
 _HANGING, _NOT_HANGING = 16, 32

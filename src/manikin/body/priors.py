@@ -52,9 +52,9 @@ def anyone() -> ShapePrior:
     return _prior(*_usual())
 
 
-def like(shape: np.ndarray) -> ShapePrior:
-    """Another body in the same clothes."""
-    return ShapePrior(shape, np.diag(np.where(np.arange(len(SHAPES)) < len(BUILD), 0.8, 0.01) ** -2.0))
+def like(shape: np.ndarray, leeway: float) -> ShapePrior:
+    """The same clothes, on a build that may differ by `leeway`."""
+    return ShapePrior(shape, np.diag(np.where(np.arange(len(SHAPES)) < len(BUILD), leeway, 0.01) ** -2.0))
 
 
 @cache
@@ -75,7 +75,10 @@ def wearing(readings: list[Reading], drawings: list[np.ndarray]) -> ShapePrior:
 
     limbs, trunk = _span("upper_sleeve", "ankle"), _span("chest", "waist_width")
     tight = share(limbs, Label.SKIN, Label.LEGGINGS, Label.SOCKS)
-    mean[limbs], deviation[limbs] = (np.interp(tight, [0.3, 0.7], [0.5, 0]), np.interp(tight, [0.3, 0.7], [0.6, 0.18]))
+    mean[limbs], deviation[limbs] = (
+        np.interp(tight, [0.3, 0.7], [1, 0]) * (0.5, 0.5, 0.6, 0.4, 0.7, 0.7, 1.1),
+        np.interp(tight, [0.3, 0.7], [0.6, 0.18]),
+    )
     # Arms often hide the waist, and a jacket hangs straight past it.
     mean[trunk] = (0.3, 0.5, 0.2, 0.1, 0.3) + np.interp(share(trunk, Label.OUTER), [0.1, 0.4], [0, 1]) * (
         0.4,

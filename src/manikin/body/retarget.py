@@ -69,7 +69,9 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     free, stances = shape, [Stance.over(pose, prior, shape)]
     pulls = joint_pulls(pose, stances[0].camera.scale)
     for _ in range(5):
-        free, stances = step(free, stances, [pulls], [prior], like(shape))
+        free, stances = step(free, stances, [pulls], [prior], like(shape, 0.8))
+    for _ in range(2):  # then the person's own limbs close a little of the gap that is left
+        _, stances = step(shape, stances, [pulls], [stances[0].turns], like(shape, 0.01))
     turns = in_one_piece(person, stances[0].turns)
     return Stance(
         turns, Camera.matching(flatten(load_rig().skeleton.posed(shape, turns)), pose.points, pose.confidence)

@@ -8,11 +8,11 @@ import numpy as np
 from manikin.body.atlas import FINE, PART, blur_atlas, finer, load_atlas
 from manikin.body.charts import HEIGHT, WIDTH
 from manikin.body.cloth import Observed, base_colours, borrowed, grain, material
-from manikin.body.head import HEAD, complete_head, features, hair_zone, telling
+from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zone, telling
 from manikin.body.outfit import complete_labels, in_place, skirt_alpha
 from manikin.body.view import View
 from manikin.core.parsing import Label, Part, among
-from manikin.imaging.ops import ramp, sample
+from manikin.imaging.ops import dilate, ramp, sample
 
 _FINE_HEAD = slice(FINE * HEAD.start, FINE * HEAD.stop)
 
@@ -72,6 +72,10 @@ def make_texture(views: list[View], hem: float) -> Texture:
     atlas, alpha = load_atlas(), skirt_alpha(views, hem)
     seen = in_place(views)
     observed = _observe(views, seen, alpha)
+    if made_up := bool((observed.labels[features()] > 0).mean() < 0.3):
+        observed.labels[(dilate(face_zone(), 2) | (observed.labels == Label.FACE)) & (PART == Part.HEAD)] = (
+            Label.BACKGROUND
+        )  # half a profile would not match
     faced = np.max([view.texels[..., 3] for view in views], 0) > 0.3
     hair = hair_zone(
         np.max([view.labels * mask * (PART <= Part.TORSO) for view, mask in zip(views, seen, strict=True)], 0)
@@ -85,7 +89,6 @@ def make_texture(views: list[View], hem: float) -> Texture:
     sole = ramp(height, 0.018, 0.012)
     fill *= finer(1 - 0.45 * sole * (labels == Label.FOOTWEAR))[..., None]
 
-    made_up = bool((observed.labels[features()] > 0).mean() < 0.3)
     head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] > 0, labels[HEAD]
     fill[_FINE_HEAD] = complete_head(*head, made_up)
 

@@ -16,6 +16,8 @@ from manikin.core.parsing import Part, among
 from manikin.core.pose import Joint, Size
 from manikin.imaging.ops import ramp
 
+_UPRIGHT = 0.7 * (np.arange(len(Bone)) <= Bone.HEAD)
+
 
 @dataclass(frozen=True, eq=False)
 class Flow:
@@ -71,10 +73,14 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     # An outline holds from the opposite side too, but a bent joint folds the cloth anew.
     closeness = np.maximum(alike, -0.9 * alike) + (bent - 3) / 8
     shares = np.exp(30 * (closeness - closeness.max(0)))
-    shares *= np.interp(closeness.max(0), [0.3, 0.85, 0.995], [0.3, 0.75, 1]) / shares.sum(0)
+    shares /= shares.sum(0)
+    kept = np.interp(closeness.max(0), [0.3, 0.85, 0.995], [0.3, 0.75, 1])
     rest, pivots = rig.shaped(person.figure.shape)
     for view, share in zip(person.views, shares, strict=True):
-        rest += (rig.weights @ share)[:, None] * view.bulge
+        # The height of a bun or a shoulder is the same from every side.
+        rest += (
+            rig.weights @ np.column_stack([share * kept, share * np.maximum(kept, _UPRIGHT), share * kept]) * view.bulge
+        )
     return skin(rest, pivots, rig.weights, turns)
 
 

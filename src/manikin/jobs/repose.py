@@ -9,6 +9,7 @@ from manikin.body.person import Person
 from manikin.body.postures import Posture, posture_turns
 from manikin.body.retarget import follow, in_one_piece
 from manikin.body.rig import load_rig
+from manikin.body.shadow import cast_shadow
 from manikin.body.solver import Stance
 from manikin.body.warp import dressed_points, warp
 from manikin.core.errors import InputError
@@ -61,6 +62,8 @@ def repose(
     fusion = fusion.resized(box_size)
 
     image, figure = make_background(background, first, size), Image.fromarray(fusion.image)
+    if image.mode == "RGB":
+        cast_shadow(image, camera.project(points), camera.scale)
     image.paste(figure, (left, top), figure if image.mode == "RGB" else None)
     sources = np.full(size[::-1], -2, np.int8)
     sources[top:bottom, left:right] = np.where(fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2)

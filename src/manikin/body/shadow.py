@@ -1,0 +1,24 @@
+"""The soft shadow that sets a figure on the floor."""
+
+import numpy as np
+from PIL import Image, ImageChops
+
+from manikin.body.rig import load_rig
+from manikin.core.parsing import Part
+
+_DARKNESS = 0.25
+
+
+def cast_shadow(background: Image.Image, projected: np.ndarray, scale: float) -> None:
+    """Darken an RGB picture under each foot of the (V, 3) figure, the less the higher that foot is."""
+    feet = [projected[load_rig().part == part, :2] for part in (Part.L_FOOT, Part.R_FOOT)]
+    floor = max(foot[:, 1].max() for foot in feet)
+    for foot in feet:
+        sole = foot[:, 1].max()
+        centre = np.array([foot[:, 0].mean(), sole - 0.008 * scale])
+        radii = np.array([0.45 * np.ptp(foot[:, 0]) + 0.02 * scale, 0.013 * scale])
+        left, top, right, bottom = np.concatenate([centre - 2.5 * radii, centre + 2.5 * radii + 1]).astype(int).tolist()
+        x, y = (np.arange(left, right) - centre[0]) / radii[0], (np.arange(top, bottom) - centre[1]) / radii[1]
+        shade = _DARKNESS * np.exp(-(x**2) - y[:, None] ** 2 - ((floor - sole) / (0.1 * scale)) ** 2)
+        light = Image.fromarray((255.5 - 255 * shade).astype(np.uint8)).convert("RGB")
+        background.paste(ImageChops.multiply(background.crop((left, top, right, bottom)), light), (left, top))
