@@ -30,7 +30,7 @@ class Camera:
         return np.concatenate([flat * (1, -1) * (1 - depth / DISTANCE), depth], -1, dtype=np.float32)
 
     def zoomed(self, factor: float, shift: np.ndarray | float = 0) -> "Camera":
-        return Camera(self.scale * factor, self.origin * factor + shift)
+        return Camera(float(self.scale * factor), self.origin * factor + shift)
 
     @staticmethod
     def matching(flat: np.ndarray, pixels: np.ndarray, weights: np.ndarray) -> "Camera":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 
 from manikin.body.atlas import read_atlas
 from manikin.body.person import Person
@@ -22,21 +23,58 @@ class Fusion:
     source: np.ndarray
     """(H, W) uint8: the number, from 1, of the photo that gave most of each pixel; 0 where it is filled in."""
 
-    def resized(self, size: Size) -> "Fusion":
-        small = cv2.resize(cv2.cvtColor(self.image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
+    def finished(self, size: Size) -> "Fusion":
+        """Scaled down to `size`, and without the crumbs of a photo's rim that land apart from the figure."""
+        image = self.image
+        if size != image.shape[1::-1]:
+            small = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
+            image = cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA)
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats((image[..., 3] > 8).view(np.uint8))
+        kept = stats[:, cv2.CC_STAT_AREA] >= 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()
         source = cv2.resize(self.source, size, interpolation=cv2.INTER_NEAREST)
-        # Crumbs of a photo's rim can land apart from the figure.
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats((small[..., 3] > 8).astype(np.uint8))
-        small[(stats[:, cv2.CC_STAT_AREA] < 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()).take(pieces)] = 0
-        return Fusion(cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA), source)
+        return Fusion(cv2.copyTo(image, kept.take(pieces).view(np.uint8)), source)
 
 
 def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
-    """(N, 4) the photo's pixels, from a copy that is no finer than the result."""
+    """(N, 4) the photo's pixels, from a copy that is not much finer than the result."""
     cutout = view.cutout_within(np.multiply(view.drawing.size, 1.4 * scale / view.scale))
-    return sample(
-        cutout, source * np.divide(cutout.shape[1::-1], view.drawing.size).astype(np.float32), cv2.INTER_CUBIC
-    )
+    zoom = np.divide(cutout.shape[1::-1], view.drawing.size, dtype=np.float32)
+    return sample(cutout, source * zoom, cv2.INTER_CUBIC).astype(np.float32)
+
+
+def _blend_photos(person: Person, warp: Warp, row: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """For `count` pixels, whose `row`s are given: colour and matte, how well seen, how calm, and by which photo."""
+    best, seen, calm, mass = np.zeros((4, count), np.float32)
+    rows = [row.take(flow.pixel) for flow in warp.flows]
+    for flow, at in zip(warp.flows, rows, strict=True):
+        for running, values in ((best, flow.visible * flow.merit), (seen, flow.visible), (calm, flow.calm)):
+            running[at] = np.maximum(running.take(at), values)
+    total, source = np.zeros((count, 4), np.float32), np.zeros(count, np.uint8)
+    for number, (view, flow, at) in enumerate(zip(person.views, warp.flows, rows, strict=True), 1):
+        share = flow.visible * flow.merit / (best.take(at) + 1e-12)
+        used = np.flatnonzero(share > 0.45)
+        at, weight = at.take(used), share.take(used) ** _DECISIVENESS
+        colours = _fetch(view, flow.source.take(used, axis=0), warp.stance.camera.scale)
+        colours[:, :3] += flow.tint.take(used, axis=0)
+        torch.from_numpy(total).index_add_(0, torch.from_numpy(at), torch.from_numpy(colours * weight[:, None]))
+        mass[at] += weight
+        source[at[weight > 0.999]] = number
+    return total / (mass[:, None] + 1e-12), seen, calm, source * (seen >= 0.5)
+
+
+def _shaded_fill(person: Person, warp: Warp) -> np.ndarray:
+    """(N, 3) the completed texture under a soft light. The inside of a skirt faces away, and is darker."""
+    fill = read_atlas(person.texture.fill, warp.uv)
+    dimming = np.where(warp.normals[:, 2] > -0.15, 0.20 - 0.29 * (warp.normals @ _LIGHT).clip(0), np.float32(0.4)) / 2
+    # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
+    brightest = np.maximum(fill[:, 0], np.maximum(fill[:, 1], fill[:, 2]))
+    return fill * (1 - dimming)[:, None] - (dimming * brightest)[:, None]
+
+
+def _soften(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Take the stair steps off the rasteriser's edges."""
+    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (5, 5), 0.85), cv2.COLOR_mRGBA2RGBA)
+    return cv2.copyTo(soft, edges.view(np.uint8), image)
 
 
 def fuse(person: Person, warp: Warp) -> Fusion:
@@ -45,60 +83,29 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     # One row for each pixel that anything touches, the mesh's first.
     touched = np.zeros(height * width, bool)
     for flow in warp.flows:
-        touched[flow.pixel] = True
-    touched[on_mesh] = False
-    pixel, count = np.concatenate([on_mesh, np.flatnonzero(touched)]), len(on_mesh)
-    row = np.zeros(height * width, np.int32)
+        touched[flow.pixel[len(on_mesh) :]] = True
+    pixel, mesh = np.concatenate([on_mesh, np.flatnonzero(touched)]), slice(len(on_mesh))
+    row = np.zeros(height * width, np.int64)
     row[pixel] = np.arange(len(pixel))
+    colours, seen, calm, source = _blend_photos(person, warp, row, len(pixel))
 
-    total = np.zeros((len(pixel), 4), np.float32)
-    mass, best, seen, calm = np.zeros((4, len(pixel)), np.float32)
-    source = np.zeros(len(pixel), np.uint8)
-    for number, (view, flow) in enumerate(zip(person.views, warp.flows, strict=True), 1):
-        used = np.flatnonzero(flow.visible > 0.01)
-        rows, visible = row.take(flow.pixel.take(used)), flow.visible.take(used)
-        weight = (visible * flow.merit.take(used)) ** _DECISIVENESS + 1e-30
-        colours = _fetch(view, flow.source.take(used, axis=0), scale).astype(np.float32)
-        colours[:, :3] += flow.tint.take(used, axis=0)
-        total[rows] = total.take(rows, axis=0) + weight[:, None] * colours
-        mass[rows] += weight
-        source[rows[weight > best.take(rows)]] = number
-        for running, values in ((best, weight), (seen, visible), (calm, flow.calm.take(used))):
-            running[rows] = np.maximum(running.take(rows), values)
-    total /= mass[:, None] + 1e-35
-
+    # What lies deeper than its surroundings is in their shade, which parts an arm from a coat of its colour.
     depth = surface.image(warp.depth, -1)
     covered = (depth > -1).astype(np.float32)
     around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(on_mesh).clip(0.05)
-    shadow = 1 - 0.18 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[:count])
-    # The inside of a skirt faces away, and is darker still.
-    lit = np.where(warp.normals[:, 2] > -0.15, 0.80 + 0.29 * (warp.normals @ _LIGHT).clip(0), np.float32(0.6))
-    fill = read_atlas(person.texture.fill, warp.uv)
-    # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
-    fill = (
-        fill * (0.5 + 0.5 * lit)[:, None]
-        + (0.5 * (lit - 1) * np.maximum(fill[:, 0], np.maximum(fill[:, 1], fill[:, 2])))[:, None]
-    )
-    total[:count, :3] = (fill + seen[:count, None] * (total[:count, :3] - fill)) * shadow[:, None]
+    shade = 1 - 0.18 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[mesh])
+    colours[mesh, :3] *= (seen[mesh] * shade)[:, None]
+    colours[mesh, :3] += _shaded_fill(person, warp) * ((1 - seen[mesh]) * shade)[:, None]
     # The mesh gives the outline, except where the photo's own still holds.
     own = ramp(calm, 0.25, 0.75)
-    total[:, 3] *= own
-    total[:count, 3] += 255 * (1 - own[:count])
-    source[seen < 0.5] = 0
+    colours[:, 3] *= own
+    colours[mesh, 3] += 255 * (1 - own[mesh])
 
-    image, sources, rough = (
-        np.zeros((height * width, 4), np.uint8),
-        np.zeros(height * width, np.uint8),
-        np.ones(height * width, np.float32),
-    )
-    image.view(np.uint32)[pixel] = (total + 0.5).clip(0, 255).astype(np.uint8).view(np.uint32)
-    sources[pixel], rough[pixel] = source, 1 - own
-    steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
-    edges = (steps > 0.02 + 3 / scale) * rough.reshape(height, width)
-    return Fusion(_soften(image.reshape(height, width, 4), edges), sources.reshape(height, width))
+    def picture(values: np.ndarray) -> np.ndarray:
+        result = np.zeros(height * width, values.dtype)
+        result[pixel] = values
+        return result.reshape(height, width)
 
-
-def _soften(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Take the stair steps off the rasteriser's edges."""
-    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (3, 3), 0.8), cv2.COLOR_mRGBA2RGBA)
-    return cv2.copyTo(soft, (edges > 0.5).astype(np.uint8), image)
+    packed = (colours + 0.5).clip(0, 255).astype(np.uint8).view(np.uint32)[:, 0]
+    steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.025 + 4 / scale
+    return Fusion(_soften(picture(packed)[..., None].view(np.uint8), steps & ~picture(own > 0.5)), picture(source))

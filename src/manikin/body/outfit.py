@@ -126,7 +126,9 @@ def _ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
         trunk[below] = np.where(heights[below] < -0.08, legwear, top if top in BOTTOMS else bottom)
     if len(coat := np.flatnonzero((trunk == Label.OUTER) & (heights > -0.25))) > 12:  # it has no gaps behind
         span = trunk[coat[0] : max(coat[-1], np.searchsorted(heights, 0.55))]
-        span[span != Label.BELT] = Label.OUTER
+        waist = seen[(PART == Part.TORSO) & (np.abs(load_atlas().above(Joint.L_HIP) - 0.22) < 0.06)]
+        belted = (waist == Label.OUTER).sum() > 0.7 * among(waist, *CLOTH, Label.SKIN).sum()
+        span[(span != Label.BELT) | ~belted] = Label.OUTER
     if skirted:  # under a skirt, the legs go on up as they are seen below it
         legs = heights < -0.06
         trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)

@@ -21,7 +21,7 @@ SHORTEST_HEM = 0.13
 """Any cloth that hangs further than this is a skirt, or it would be split between the legs."""
 # Limbs that can pass in front of one another, as bits. Zero is outside the photo, or hidden by a bag.
 CORE, L_ARM, R_ARM, EMPTY = 1, 2, 4, 8
-_HANGING, _NOT_HANGING = 16, 32
+_HANGING, _NOT_HANGING, _HAIR = 16, 32, 64
 GROUP = np.full(len(Part), CORE, np.uint8)
 GROUP[[Part.L_ARM, Part.L_HAND]], GROUP[[Part.R_ARM, Part.R_HAND]] = L_ARM, R_ARM
 
@@ -47,7 +47,7 @@ def _outline_groups() -> np.ndarray:
 
 
 def pixel_groups(reading: Reading) -> np.ndarray:
-    groups = np.where(among(reading.labels, Label.HAIR), CORE | L_ARM | R_ARM, GROUP.take(reading.parts))
+    groups = np.where(among(reading.labels, Label.HAIR), CORE | L_ARM | R_ARM | _HAIR, GROUP.take(reading.parts))
     groups |= (groups == CORE) * np.where(among(reading.labels, *DRAPED), _HANGING, _NOT_HANGING).astype(np.uint8)
     return np.where(reading.person, groups * (reading.labels != Label.BAG), EMPTY).astype(np.uint8)
 
@@ -114,6 +114,9 @@ def match_outline(drawing: Drawing, groups: np.ndarray, scale: float, reach: flo
     weight = np.select([np.isinf(cost.min(1)) | (beyond == 0), beyond == EMPTY], [0, 1], 0.25)
     weight[among(load_rig().part[index], Part.L_HAND, Part.R_HAND)] *= 0.15
     weight[(_outline_groups()[index] == _HANGING) & (beyond & _NOT_HANGING > 0)] = 0  # a slit, or the hem
+    weight[(along[np.arange(len(index)), best] & _HAIR > 0) & (load_rig().part[index] != Part.HEAD)] = (
+        0  # it lies on top
+    )
     found = weight > 0
     return Matches(index[found], outward[found], gaps[best[found]], weight[found])
 

@@ -1,5 +1,6 @@
 """Gauss-Newton steps on one shape and a stance per picture."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -123,6 +124,8 @@ def step(
     for stance, solution in zip(stances, solved, strict=True):
         delta = solution[:, 0] - solution[:, 1:] @ change
         turn = Rotation.from_rotvec(delta[:_TURNS].reshape(-1, 3).clip(-0.5, 0.5)).as_matrix()
-        camera = Camera(stance.camera.scale * np.exp(delta[_TURNS].clip(-0.3, 0.3)), stance.camera.origin + delta[-2:])
+        camera = Camera(
+            stance.camera.scale * math.exp(delta[_TURNS].clip(-0.3, 0.3)), stance.camera.origin + delta[-2:]
+        )
         moved.append(Stance(to_global(to_local(stance.turns) @ turn), camera))
     return shape + change, moved

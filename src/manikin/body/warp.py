@@ -21,7 +21,7 @@ _UPRIGHT = 0.7 * (np.arange(len(Bone)) <= Bone.HEAD)
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """One photo's share of a new pose, at N pixels."""
+    """One photo's share of a new pose, at N pixels: those of the mesh in order, then any beyond it."""
 
     pixel: np.ndarray  # (N,) y * width + x
     source: np.ndarray  # (N, 2) in the reading's maps
@@ -125,26 +125,19 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
 
 
 def _with_overlay(flow: Flow, fragments: Fragments, overlay: np.ndarray, scale: float) -> Flow:
-    """Join the overlay to the mesh's flow. It counts beyond the mesh, and on it where the two agree."""
-    place = fragments.image(np.arange(len(overlay), dtype=np.int32), -1).ravel().take(flow.pixel)
-    on_mesh = np.flatnonzero(place >= 0)
-    laid = overlay.take(place[on_mesh], axis=0)
-    gap = laid[:, :2] - flow.source.take(on_mesh, axis=0)
-    source, calm = flow.source.copy(), flow.calm
-    calm[on_mesh] = (
-        laid[:, 2] * ramp(cv2.magnitude(gap[:, 0].copy(), gap[:, 1].copy()).ravel(), 0.03 * scale, 0.015 * scale)
-        if len(gap)
-        else 0
-    )
-    source[on_mesh] += calm[on_mesh, None] * gap
-    beyond = np.ones(len(overlay), bool)
-    beyond[place[on_mesh]] = False
-    extra, nothing = overlay[beyond], np.zeros(beyond.sum(), np.float32)
+    """Join the (N, 3) overlay to the mesh's flow. It counts beyond the mesh, and on it where the two agree."""
+    place = fragments.image(np.arange(len(overlay), dtype=np.int32), -1).take(flow.pixel)
+    laid = np.pad(overlay, ((0, 1), (0, 0))).take(place, axis=0)  # -1 picks a row that is not calm
+    gap = laid[:, :2] - flow.source
+    calm = laid[:, 2] * ramp(np.sqrt(gap[:, 0] ** 2 + gap[:, 1] ** 2), 0.03 * scale, 0.015 * scale)
+    beyond = np.ones(len(overlay) + 1, bool)
+    beyond[place] = False
+    extra = overlay[beyond[:-1]]
     return Flow(
-        np.concatenate([flow.pixel, fragments.pixel.numpy()[beyond]]),
-        np.concatenate([source, extra[:, :2]]),
+        np.concatenate([flow.pixel, fragments.pixel.numpy()[beyond[:-1]]]),
+        np.concatenate([flow.source + calm[:, None] * gap, extra[:, :2]]),
         np.concatenate([np.maximum(flow.visible, calm), extra[:, 2]]),
-        np.concatenate([flow.merit + 8 * calm, nothing + 8 * extra[:, 2]]),
+        np.concatenate([flow.merit + 8 * calm, 8 * extra[:, 2]]),
         np.concatenate([calm, extra[:, 2]]),
         np.pad(flow.tint * (1 - calm[:, None]), ((0, len(extra)), (0, 0))),
     )

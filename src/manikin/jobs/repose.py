@@ -21,7 +21,8 @@ from manikin.jobs.background import make_background
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, frame, letterbox, parse_size
 
-SUPERSAMPLING = 2
+_FINE_ENOUGH = 450
+"""Pixels per metre below which fingers and edges need drawing at twice the size."""
 
 
 def repose(
@@ -47,23 +48,25 @@ def repose(
     if framing or camera is None:
         camera = frame(points, framing or "full", size)
 
+    projected = camera.project(points)
     # All the work is done in the box that the figure fills.
-    box = point_box(camera.project(points)[person.figure.vertices(), :2]) + np.array([[-0.08], [0.08]]) * camera.scale
+    box = point_box(projected[person.figure.vertices(), :2]) + np.array([[-0.08], [0.08]]) * camera.scale
     (left, top), (right, bottom) = box.clip(0, size).astype(int).tolist()
-    if right <= left or bottom <= top:
+    width, height = right - left, bottom - top
+    if not width or not height:
         raise _off_canvas()
-    zoom = SUPERSAMPLING if (right - left) * (bottom - top) < 1e6 else 1
-    box_size, working = (right - left, bottom - top), (zoom * (right - left), zoom * (bottom - top))
-    warped = warp(person, Stance(turns, camera.zoomed(zoom, -zoom * np.array([left, top]))), points, working)
+    zoom = 2 if camera.scale < _FINE_ENOUGH else 1
+    stance = Stance(turns, camera.zoomed(zoom, -zoom * np.array([left, top])))
+    warped = warp(person, stance, points, (zoom * width, zoom * height))
     if not len(warped.uv):
         raise _off_canvas()
     fusion = fuse(person, warped)
     notes = advise(person, warped, fusion.source.take(warped.surface.pixel.numpy()) == 0)
-    fusion = fusion.resized(box_size)
+    fusion = fusion.finished((width, height))
 
     image, figure = make_background(background, first, size), Image.fromarray(fusion.image)
     if image.mode == "RGB":
-        cast_shadow(image, camera.project(points), camera.scale)
+        cast_shadow(image, projected, camera.scale)
     image.paste(figure, (left, top), figure if image.mode == "RGB" else None)
     sources = np.full(size[::-1], -2, np.int8)
     sources[top:bottom, left:right] = np.where(fusion.image[..., 3] > 127, fusion.source.astype(np.int8) - 1, -2)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from manikin.core.parsing import Label, Part
-from manikin.core.pose import Joint
+from manikin.core.pose import Joint, mirror_order
 from manikin.core.weights import Model
 from manikin.core.window import Box, Window
 from manikin.perception.backbone import PATCH, WIDTH, Backbone, attention, normalise
@@ -60,6 +60,13 @@ class Maps(NamedTuple):
     in_frame: Tensor  # (B, J) logits
     person: Tensor  # (B,) logit that there is anybody
     front: Tensor  # (B,) logit that they face the camera
+
+    def mirrored(self) -> "Maps":
+        """The maps that the mirror image should give."""
+        joints, sine = mirror_order(Joint), self.surface.new_tensor([1, 1, -1])[:, None, None]
+        swapped = self.parts[:, mirror_order(Part)], self.surface * sine, self.heat[:, joints], self.depth[:, joints]
+        matte, labels, parts, surface, heat, depth = (maps.flip(3) for maps in (self.matte, self.labels, *swapped))
+        return Maps(matte, labels, parts, surface, heat, depth, self.in_frame[:, joints], self.person, self.front)
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Module:

@@ -43,21 +43,23 @@ class Reader:
         self.network, self.backbone, self.device = network.to(device), Backbone(device), device
 
     @torch.inference_mode()
-    def look(self, image: np.ndarray, box: Box) -> Look:
+    def _run(self, crops: np.ndarray) -> Maps:
+        features = extract_features(self.backbone, crops, self.device)
+        return self.network(features, torch.from_numpy(crops).to(self.device))
+
+    def look(self, image: np.ndarray, box: Box, twice: bool = False) -> Look:
+        """With `twice`, the mean of a look at the crop and one at its mirror image, which errs otherwise."""
         window = crop_window(box)
         crops = window.cut(image, OUTSIDE)[None]
-        features = extract_features(self.backbone, crops, self.device)
-        maps = self.network(features, torch.from_numpy(crops).to(self.device))
-        return Look(window, Maps(*(values[0].cpu() for values in maps)))
+        looks = [self._run(crops), *([self._run(crops[:, :, ::-1].copy()).mirrored()] if twice else [])]
+        return Look(window, Maps(*(torch.cat(values).mean(0).cpu() for values in zip(*looks, strict=True))))
 
     def read(self, photo: Photo) -> Reading:
         look = self.look(photo.pixels, whole(photo.size))
-        for attempt in range(2):  # a small figure in a large scene needs two steps closer
-            box = grown(_person_box(look, photo), 0.04)
-            if attempt and np.ptp(crop_window(box).box[:, 1]) > 0.8 * np.ptp(look.window.box[:, 1]):
-                break
-            look = self.look(photo.pixels, box)
-        return decode(look, photo)
+        box = grown(_person_box(look, photo), 0.04)
+        if np.ptp(crop_window(box).box[:, 1]) < 0.4 * np.ptp(look.window.box[:, 1]):  # far off: step closer first
+            box = grown(_person_box(self.look(photo.pixels, grown(box, 0.25)), photo), 0.04)
+        return decode(self.look(photo.pixels, box, twice=True), photo)
 
 
 def _person_box(look: Look, photo: Photo) -> Box:
