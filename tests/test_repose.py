@@ -60,7 +60,7 @@ def test_lettering_stays_readable_and_unmirrored(manikin, person, name):
             ]
         )
 
-    assert match(found) > max(0.45, match(found[:, ::-1]) + 0.1)
+    assert match(found) > max(0.6, match(found[:, ::-1]) + 0.05)
 
 
 def test_lettering_is_not_repeated_on_an_unseen_back(manikin, frontal):

@@ -129,7 +129,7 @@ def base_colours(
             known, wanted = observed.labels[band] == label, labels[band] == label
             colour = np.broadcast_to(materials[label].colour, (*known.shape, 3))
             if known.sum() > 30:
-                if label in CLOTH or label == Label.SKIN and part > Part.TORSO:
+                if label in CLOTH or (label == Label.SKIN and part > Part.TORSO):
                     colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
                 departure = observed.colours[band] - colour
                 limit = 35 + 2.5 * np.median(np.abs(departure[known]))  # a print may swing widely; a stain may not

@@ -12,10 +12,12 @@ from manikin.body.outline import SHORTEST_HEM, Drawing, match_outline, pixel_gro
 from manikin.body.priors import LOWEST, anyone, wearing
 from manikin.body.rig import BUILD, LANDMARKS, SHAPES, load_rig
 from manikin.body.solver import Pulls, Stance, joint_pulls, step
-from manikin.core.parsing import DRAPED, Label, Part, among
+from manikin.core.parsing import CLOTH, DRAPED, Label, Part, among
 from manikin.core.pose import Pose
 from manikin.core.reading import Reading
 from manikin.imaging.ops import dilate, look_up
+
+_KNEE = 0.55  # of the way along the skirt
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,15 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
         shown += np.bincount(ring, look_up(body, points[skirt, :2]), 36)
         draped += np.bincount(ring, look_up(body & among(reading.labels, *DRAPED), points[skirt, :2]), 36)
     below = np.linspace(0, 1, 36) > SHORTEST_HEM
+    if shown[below].sum() < 10:  # no photo reaches the hips
+        worn = np.concatenate([reading.labels[reading.person] for reading in readings])
+        return _KNEE * float(among(worn, Label.DRESS, Label.SKIRT).sum() > 0.5 * among(worn, *CLOTH).sum())
     gain = np.cumsum((draped - 0.3 * shown) / (shown + 3) * below)
     if gain.max() < 0.8:
         return 0.0
     last = gain.argmax()
     cut_off = shown[last + 2 :].sum() < 5  # by the frame: knee length is the best guess
-    return max((last + 0.5) / 35, 0.55 * cut_off)
+    return max((last + 0.5) / 35, _KNEE * cut_off)
 
 
 def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[Stance]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -59,4 +60,9 @@ class Lifter(Model):
     @torch.inference_mode()
     def lift(self, pose: Pose) -> np.ndarray:
         """(B, 3, 3) rotations for one pose. The network is too small to gain from any device but the CPU."""
-        return self(torch.from_numpy(encode_joints(pose.points, pose.known, pose.depth))[None])[0].double().numpy()
+        # It knows upright people only, so one who lies or hangs is stood up first.
+        hips = [joint for joint in (Joint.L_HIP, Joint.R_HIP) if pose.known[joint]]
+        x, y = pose.points[hips].mean(0) - pose.points[Joint.NECK] if hips and pose.known[Joint.NECK] else (0, 1)
+        roll = Rotation.from_rotvec([0, 0, np.arctan2(x, y) * (abs(x) > y)]).as_matrix()
+        joints = encode_joints(pose.points @ roll[:2, :2].T, pose.known, pose.depth)
+        return roll @ self(torch.from_numpy(joints)[None])[0].double().numpy()

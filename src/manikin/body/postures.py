@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from manikin.body.rig import LANDMARKS, Bone, Rig, unit
+from manikin.body.rig import LANDMARKS, SHAPES, Bone, Rig, unit
 from manikin.core.parsing import Part
 from manikin.core.pose import Joint
 
@@ -23,8 +23,8 @@ _UPRIGHT: Limb = ((-0.05, -1, 0.04), (-0.02, -1, -0.08))
 _BEARING: Limb = ((-0.12, -1, 0.02), (-0.08, -1, -0.06))
 _EASED: Limb = ((-0.03, -1, 0.18), (0.11, -1, -0.12))
 _APART: Limb = ((0.02, -1, 0.04), (0.03, -1, -0.07))
-_LEADING: Limb = ((-0.11, -1, 0.28), (-0.08, -1, 0.14))
-_TRAILING: Limb = ((-0.07, -1, -0.06), (-0.03, -1, -0.52))
+_LEADING: Limb = ((-0.08, -1, 0.28), (-0.05, -1, 0.14))
+_TRAILING: Limb = ((-0.05, -1, -0.06), (-0.01, -1, -0.52))
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,11 @@ def aim_arm(rig: Rig, upper: int, side: int, directions: np.ndarray) -> np.ndarr
 
 
 def _clear_of_body(rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndarray, posture: Posture) -> np.ndarray:
-    """Swing each lowered arm out, or in, until its hand is beside the hip of this body and its clothes."""
-    points, turns = rig.posed(shape, turns), turns.copy()
+    """Make room for this body and its clothes: part wide trouser legs, and set each lowered hand beside the hip."""
+    turns, bulk = turns.copy(), shape[[SHAPES.index(name) for name in ("knee", "calf", "weight")]].sum()
+    for upper, side in LEGS:
+        turns[upper : upper + 2] = euler("z", side * np.interp(bulk, [1, 5], [0, 4])) @ turns[upper : upper + 2]
+    points = rig.posed(shape, turns)
     body = points[worn[np.isin(rig.part[worn], [Part.TORSO, Part.L_LEG, Part.R_LEG, Part.SKIRT])]]
     for (upper, side), limb, joint in zip(ARMS, posture.arms, (Joint.L_WRIST, Joint.R_WRIST), strict=True):
         if limb[1][1] < -0.5:

@@ -14,7 +14,8 @@ from manikin.imaging.ops import look_up
 _USUAL = {  # mean and deviation, where they differ from the rest
     "masculine": (-0.3, 0.7), "weight": (-0.2, 0.5), "thigh_length": (0.4, 0.7), "shin_length": (0.2, 0.7),
     **dict.fromkeys(("african", "asian", "age", "muscle", "bust"), (0, 0.15)),
-    "hips": (0, 0.4), "long_hair": (0, 0.02), "brim": (0, 0.02), "crown": (0.6, 0.4), "hair_sides": (0.6, 0.5), "head": (0.15, 0.4),
+    "hips": (0, 0.4), "long_hair": (0, 0.02), "brim": (0, 0.02),
+    "crown": (0.6, 0.4), "hair_sides": (0.6, 0.5), "head": (0.15, 0.4),
     "neck_length": (-0.5, 0.5), "upper_arm_length": (0.3, 0.6), "shoe": (0, 0.1), "collar": (0.2, 0.4),
     **dict.fromkeys(("skirt_thigh", "skirt_knee", "skirt_ankle"), (0.3, 1.2)),
 }  # fmt: skip
@@ -75,18 +76,11 @@ def wearing(readings: list[Reading], drawings: list[np.ndarray]) -> ShapePrior:
 
     limbs, trunk = _span("upper_sleeve", "ankle"), _span("chest", "waist_width")
     tight = share(limbs, Label.SKIN, Label.LEGGINGS, Label.SOCKS)
-    mean[limbs], deviation[limbs] = (
-        np.interp(tight, [0.3, 0.7], [1, 0]) * (0.5, 0.5, 0.6, 0.4, 0.7, 0.7, 1.1),
-        np.interp(tight, [0.3, 0.7], [0.6, 0.18]),
-    )
+    mean[limbs] = np.interp(tight, [0.3, 0.7], [1, 0]) * np.array([0.5, 0.5, 0.6, 0.4, 0.7, 0.7, 1.1])
+    deviation[limbs] = np.interp(tight, [0.3, 0.7], [0.6, 0.18])
     # Arms often hide the waist, and a jacket hangs straight past it.
-    mean[trunk] = (0.3, 0.5, 0.2, 0.1, 0.3) + np.interp(share(trunk, Label.OUTER), [0.1, 0.4], [0, 1]) * (
-        0.4,
-        0.8,
-        0.3,
-        0.2,
-        0.8,
-    )
+    jacket = np.interp(share(trunk, Label.OUTER), [0.1, 0.4], [0, 1])
+    mean[trunk] = np.array([0.3, 0.5, 0.2, 0.1, 0.3]) + jacket * np.array([0.4, 0.8, 0.3, 0.2, 0.8])
 
     long_hair, rise = SHAPES.index("long_hair"), rig.points[:, 1] - rig.points[LANDMARKS][Joint.NECK, 1]
     nape = (np.abs(rise - 0.07) < 0.03) & (_reach()[long_hair] > 0.015)

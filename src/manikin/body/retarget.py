@@ -7,6 +7,7 @@ from manikin.body.camera import Camera, flatten
 from manikin.body.fit import map_pose
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
+from manikin.body.postures import POSTURES, posture_turns
 from manikin.body.priors import like
 from manikin.body.rig import Bone, load_rig, to_global, to_local
 from manikin.body.solver import Stance, joint_pulls, step
@@ -36,7 +37,7 @@ def _resemblance(view: View, pose: Pose, shape: np.ndarray) -> tuple[np.ndarray,
     own, bones, joints = map_pose(view.reading), np.zeros(len(Bone)), np.zeros(len(Joint))
     shared = own.known & pose.known
     anchors = shared & np.isin(np.arange(len(Joint)), _TRUNK)
-    if shared.sum() < 3:
+    if shared.sum() < 3 or not np.ptp(pose.points[anchors if anchors.sum() > 3 else shared], axis=0).any():
         return bones, joints, np.zeros_like(pose.points)
     camera = Camera.matching(own.points, pose.points, 1.0 * (anchors if anchors.sum() > 3 else shared))
     gaps = np.linalg.norm(own.points * camera.scale + camera.origin - pose.points, axis=1) / (camera.scale * view.scale)
@@ -62,7 +63,11 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     shape = person.figure.shape
     matches = [(*_resemblance(view, pose, shape), view) for view in person.views]
     bones, joints, misfit, view = max(matches, key=lambda match: match[0].sum())
-    prior = to_global(_between(to_local(lifter.lift(pose)), to_local(view.stance.turns), bones))
+    lifted, at_ease = to_local(lifter.lift(pose)), to_local(posture_turns(load_rig(), POSTURES["stand"]))
+    for chain, members in _LIMBS[1:]:
+        if not pose.known[members].any():
+            lifted[chain] = at_ease[chain]
+    prior = to_global(_between(lifted, to_local(view.stance.turns), bones))
     pose = Pose(
         pose.points - joints[:, None] * misfit, pose.confidence, pose.size, None if bones[0] > 0.5 else pose.depth
     )
@@ -81,14 +86,15 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
 def in_one_piece(person: Person, turns: np.ndarray, free_head: bool = False) -> np.ndarray:
     """Let head, hands and feet face as in a photo, where that is close, so that they move as they are.
 
-    With `free_head`, a face known only in profile stays in profile for as far as a neck can turn.
+    With `free_head`, a face that is turned to the camera keeps its photographed turn as far as a neck allows.
     """
     turns, alike = turns.copy(), likeness(person, turns)
     for bone, (joint, limit) in _IN_ONE_PIECE.items():
         cosines = alike[:, bone] * [view.reading.pose.known[joint] for view in person.views]
         photographed = person.views[cosines.argmax()].stance.turns[bone]
-        if bone == Bone.HEAD and free_head and person.texture.face_is_made_up:
-            limit = 80 if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > 0.2 and turns[bone, 2, 2] > 0.5 else limit
+        if bone == Bone.HEAD and free_head and turns[bone, 2, 2] > 0.5:
+            reach = 0.2 if person.texture.face_is_made_up else 0.4  # a strained neck beats a stranger's face
+            limit = 80 if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > reach else limit
         if cosines.max() > np.cos(np.radians(limit)):
             change = turns[bone] @ photographed.T
             roll = np.arctan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1])

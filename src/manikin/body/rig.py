@@ -48,7 +48,8 @@ BUILD = (
 )  # fmt: skip
 """The body's own shape controls. Adults lie within about one unit of zero."""
 LOOSENESS = (
-    "crown", "hair_sides", "hair_back", "brim", "long_hair", "collar", "chest", "waist", "seat", "chest_width", "waist_width",
+    "crown", "hair_sides", "hair_back", "brim", "long_hair",
+    "collar", "chest", "waist", "seat", "chest_width", "waist_width",
     "upper_sleeve", "elbow_sleeve", "cuff", "thigh", "knee", "calf", "ankle", "shoe",
     "skirt_hip", "skirt_thigh", "skirt_knee", "skirt_ankle",
 )  # fmt: skip

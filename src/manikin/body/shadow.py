@@ -17,7 +17,9 @@ def cast_shadow(background: Image.Image, projected: np.ndarray, scale: float) ->
         sole = foot[:, 1].max()
         centre = np.array([foot[:, 0].mean(), sole - 0.008 * scale])
         radii = np.array([0.45 * np.ptp(foot[:, 0]) + 0.02 * scale, 0.013 * scale])
-        left, top, right, bottom = np.concatenate([centre - 2.5 * radii, centre + 2.5 * radii + 1]).astype(int).tolist()
+        left, top, right, bottom = (
+            (centre + np.outer([-2.5, 2.5], radii)).clip(0, background.size).astype(int).ravel().tolist()
+        )
         x, y = (np.arange(left, right) - centre[0]) / radii[0], (np.arange(top, bottom) - centre[1]) / radii[1]
         shade = _DARKNESS * np.exp(-(x**2) - y[:, None] ** 2 - ((floor - sole) / (0.1 * scale)) ** 2)
         light = Image.fromarray((255.5 - 255 * shade).astype(np.uint8)).convert("RGB")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 
-import cv2
 import numpy as np
 
 from manikin.body.atlas import read_atlas

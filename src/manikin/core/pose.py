@@ -36,6 +36,7 @@ class Joint(IntEnum):
 
 
 OPENPOSE_JOINTS = 18
+FEWEST_JOINTS = 4
 FACE_JOINTS = [Joint.NOSE, Joint.R_EYE, Joint.L_EYE, Joint.R_EAR, Joint.L_EAR]
 
 Size = tuple[int, int]
@@ -64,6 +65,13 @@ class Pose:
     @property
     def known(self) -> np.ndarray:
         return self.confidence > 0
+
+    @property
+    def extent(self) -> float:
+        """The diagonal of the known joints' box; 0 if they are too few to pose anyone by."""
+        return (
+            float(np.linalg.norm(np.ptp(self.points[self.known], axis=0))) if self.known.sum() >= FEWEST_JOINTS else 0
+        )
 
     def moved(self, scale: float, shift: np.ndarray, size: Size | None) -> "Pose":
         """The same pose, scaled about the origin and then shifted, on a canvas of `size`."""

@@ -8,14 +8,13 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
 from manikin.core.errors import InputError, NoPersonError
-from manikin.core.pose import OPENPOSE_JOINTS, Joint, Pose, Size
+from manikin.core.pose import FEWEST_JOINTS, OPENPOSE_JOINTS, Joint, Pose, Size
 
 _LAYOUTS = {  # for each count of points, the file's index of each of our joints; -1 if it has none
     17: [0, -1, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3],
     18: list(range(18)),
     25: [0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 22, 24, 19, 21],
 }
-_FEWEST_JOINTS = 4
 
 
 class _Body(BaseModel):
@@ -48,14 +47,9 @@ def read_pose(path: Path, default_size: Size) -> Pose:
         canvas, bodies = frame.images[0] if len(frame.images) == 1 else frame, frame.bodies
         size = (canvas.width, canvas.height) if canvas.width and canvas.height else None
     poses = [_pose(body.numbers, size, default_size, path) for body in bodies if body.numbers]
-    poses = [pose for pose in poses if pose.known.sum() >= _FEWEST_JOINTS and _extent(pose) > 0]
-    if not poses:
-        raise NoPersonError(f"No person found in {path}. A pose needs at least {_FEWEST_JOINTS} joints.")
-    return max(poses, key=_extent)
-
-
-def _extent(pose: Pose) -> float:
-    return float(np.linalg.norm(np.ptp(pose.points[pose.known], axis=0)))
+    if not any(pose.extent for pose in poses):
+        raise NoPersonError(f"No person found in {path}. A pose needs at least {FEWEST_JOINTS} joints.")
+    return max(poses, key=lambda pose: pose.extent)
 
 
 def _pose(numbers: list[float | None], size: Size | None, default_size: Size, path: Path) -> Pose:

@@ -12,7 +12,7 @@ from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture
 from manikin.core.devices import pick_device
 from manikin.core.errors import InputError
-from manikin.core.pose import Pose, Size
+from manikin.core.pose import FEWEST_JOINTS, Pose, Size
 from manikin.core.reading import Reading
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
@@ -89,6 +89,8 @@ class Manikin:
 
     def load_pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
         """Look up or read a pose once, for use with many people. `person` sizes a file that has no units."""
+        if isinstance(pose, Pose) and not pose.extent:
+            raise InputError(f"The pose is empty. It needs at least {FEWEST_JOINTS} joints, in different places.")
         if isinstance(pose, Pose | Posture):
             return pose
         if isinstance(pose, str) and pose in POSTURES:

@@ -1,5 +1,6 @@
 """Read a photo: find the person, look again closely, and decode the network's maps."""
 
+import itertools
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ from torch.nn import functional as F
 from manikin.core.errors import InputError, NoPersonError
 from manikin.core.parsing import Label
 from manikin.core.photo import Photo
-from manikin.core.pose import Joint, Pose, mirror_order
+from manikin.core.pose import Joint, Pose, Size, mirror_order
 from manikin.core.reading import Reading
 from manikin.core.window import Box, Window, grown, mask_box, whole
 from manikin.imaging.matting import cut_out
@@ -30,6 +31,11 @@ class Look:
 
     window: Window
     maps: Maps
+
+    @property
+    def found(self) -> int:
+        """How many of the crop's pixels show somebody."""
+        return int((self.maps.matte > 0).sum()) * bool(self.maps.person > 0)
 
     def matte(self) -> np.ndarray:
         """The chance of being the largest person, or a piece that lies close by them."""
@@ -56,10 +62,22 @@ class Reader:
 
     def read(self, photo: Photo) -> Reading:
         look = self.look(photo.pixels, whole(photo.size))
+        if not look.found:  # they may be too small to make out in the whole scene
+            look = max((self.look(photo.pixels, tile) for tile in _tiles(photo.size)), key=lambda look: look.found)
         box = grown(_person_box(look, photo), 0.04)
         if np.ptp(crop_window(box).box[:, 1]) < 0.4 * np.ptp(look.window.box[:, 1]):  # far off: step closer first
             box = grown(_person_box(self.look(photo.pixels, grown(box, 0.25)), photo), 0.04)
         return decode(self.look(photo.pixels, box, twice=True), photo)
+
+
+def _tiles(size: Size) -> list[Box]:
+    """Upright boxes, a third as tall as the picture is long, that overlap and cover it."""
+    tile = np.array([0.3, 0.36]) * max(size)
+    starts = [
+        np.linspace(0, spare, 1 + int(np.ceil(spare / (0.75 * side))))
+        for spare, side in zip((size - tile).clip(0), tile, strict=True)
+    ]
+    return [np.array([corner, corner + tile]) for corner in itertools.product(*starts)]
 
 
 def _person_box(look: Look, photo: Photo) -> Box:
