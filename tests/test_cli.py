@@ -98,6 +98,12 @@ def test_poses_lists_and_draws(cli):
     assert len(files()) == len(POSTURES) + 1
 
 
+def test_bench_never_writes_over_a_photo(cli):
+    shutil.copy(FRONT, "me.jpg")
+    assert cli("bench", "me.jpg", "-o", "me.jpg")[0] != 0
+    assert Path("me.jpg").read_bytes() == FRONT.read_bytes()
+
+
 def test_bench_reports_its_figures(cli):
     assert cli("bench", FRONT, "--size", "64x96", "-o", "bench.json")[0] == 0
     figures = json.loads(Path("bench.json").read_bytes())["bench"]

@@ -47,9 +47,30 @@ def load(tmp_path):
         ({"annotations": [{"keypoints": flat(COCO, 2)}], "images": [{"width": 640, "height": 480}]}, (640, 480)),
         ([{"image_id": 1, "keypoints": flat(COCO, 0.9)}], None),
         ({"keypoints": flat(COCO, 2)}, None),
+        ([{"keypoints": flat(COCO), "score": 0.9}, {"keypoints": flat(2 * COCO), "score": 0.01}], None),
+        (
+            {
+                "annotations": [{"image_id": 7, "keypoints": flat(COCO)}, {"image_id": 8, "keypoints": flat(2 * COCO)}],
+                "images": [{"id": 8, "width": 9, "height": 9}, {"id": 7, "width": 640, "height": 480}],
+            },
+            (640, 480),
+        ),
         (b"\xef\xbb\xbf" + json.dumps(openpose(POINTS)).encode(), None),
     ],
-    ids=["18", "25", "largest", "dwpose", "units", "bare-units", "coco", "coco-results", "coco-one", "bom"],
+    ids=[
+        "18",
+        "25",
+        "largest",
+        "dwpose",
+        "units",
+        "bare-units",
+        "coco",
+        "coco-results",
+        "coco-one",
+        "doubtful",
+        "two-images",
+        "bom",
+    ],
 )
 def test_every_pose_format_gives_the_same_joints(load, content, size):
     pose = load(content)
@@ -73,6 +94,7 @@ def test_missing_joints_stay_missing_through_a_file(load):
         ([], NoPersonError),
         (openpose(0 * POINTS), NoPersonError),
         (openpose(POINTS[:12]), InputError),
+        (openpose(POINTS + 500, canvas_width=99, canvas_height=99), InputError),
         ({"hello": 1}, InputError),
         (b"{not json", InputError),
         (b"\xff\xd8\xff\xe0", InputError),

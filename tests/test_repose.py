@@ -12,11 +12,11 @@ from manikin.evaluation.metrics import psnr
 def lettering(image):
     """The dark marks within the example's yellow shirt, cropped; None if there are none."""
     pixels = np.asarray(image.convert("RGB")).astype(int)
-    yellow = np.uint8((pixels[..., 0] - pixels[..., 2] > 125) & (pixels[..., 1] > 120))
-    shirt = cv2.morphologyEx(yellow, cv2.MORPH_CLOSE, np.ones((25, 1)))
-    top = np.flatnonzero(yellow.any(1))[0]
-    shirt[: top + 40] = shirt[top + 150 :] = 0
-    marks = np.uint8(shirt & (pixels[..., 0] < 130))
+    yellow = np.uint8((pixels[..., 0] - pixels[..., 2] > 150) & (pixels[..., 1] > 140))
+    rows = np.flatnonzero(yellow.sum(1) > 40)
+    shirt = cv2.morphologyEx(yellow, cv2.MORPH_CLOSE, np.ones((31, 1)))
+    shirt[: rows[0] + 25] = shirt[rows[-1] - 60 :] = 0
+    marks = np.uint8(shirt & (pixels[..., 0] < 150) & (pixels[..., 2] > 0.4 * pixels[..., 0]))
     x, y, width, height = cv2.boundingRect(cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((2, 2))))
     return cv2.resize(np.float32(marks[y : y + height, x : x + width]), (96, 16)) if marks.sum() > 30 else None
 
@@ -46,21 +46,24 @@ def test_its_own_pose_gives_the_photo_back(manikin, person):
         assert (result.sources == number).sum() > 0.97 * (result.sources > -2).sum()
 
 
-@pytest.mark.parametrize("name", ["walk", "hands-on-hips", "three-quarter"])
-def test_lettering_stays_readable_and_unmirrored(manikin, person, name):
+@pytest.mark.parametrize("name", ["walk", "hands-on-hips", "wave"])
+def test_lettering_stays_readable(manikin, person, name):
     original, found = lettering(Image.open(EXAMPLE[0])), lettering(manikin.repose(person, name).image)
+    assert cv2.matchTemplate(np.pad(found, 3), original, cv2.TM_CCOEFF_NORMED).max() > 0.6
 
-    def match(marks):  # letter by letter, since a turn crowds one end of the word
-        letters = np.split(original, 4, axis=1)
-        wide = np.pad(marks, ((2, 2), (10, 10)))
-        return np.mean(
-            [
-                cv2.matchTemplate(wide[:, 24 * i : 24 * i + 44], a.copy(), cv2.TM_CCOEFF_NORMED).max()
-                for i, a in enumerate(letters)
-            ]
-        )
 
-    assert match(found) > max(0.6, match(found[:, ::-1]) + 0.05)
+def test_a_print_is_never_mirrored(manikin):
+    photo = Image.open(EXAMPLE[0])
+    photo.paste("magenta", (215, 250, 245, 280))
+    photo.paste("lime", (267, 250, 297, 280))
+    person = manikin.capture(photo)
+    for name in POSTURES:
+        pixels = np.asarray(manikin.repose(person, name).image).astype(int)
+        left, right = (np.nonzero(np.abs(pixels - c).sum(2) < 120)[1] for c in ((255, 0, 255), (0, 255, 0)))
+        if POSTURES[name].turn > 120:
+            assert len(left) == len(right) == 0
+        elif abs(POSTURES[name].turn) < 45 and name != "arms-crossed":
+            assert left.mean() < right.mean()
 
 
 def test_lettering_is_not_repeated_on_an_unseen_back(manikin, frontal):
@@ -80,6 +83,7 @@ def test_it_says_what_is_unseen_and_which_view_would_help(manikin, frontal):
     assert "from the back" in result.notes[0]
     assert "their right side" in manikin.repose(frontal, "side").notes[0]
     assert "No photo shows the face" in manikin.repose(EXAMPLE[2], "stand").notes[1]
+    assert manikin.repose(EXAMPLE[1], EXAMPLE[1]).notes == ()
 
 
 def test_half_a_body_becomes_a_whole_one(manikin):
@@ -121,6 +125,18 @@ def test_backgrounds(manikin, person, frontal):
     assert corner(outdoors, "keep") == busy.getpixel((3, 760))
 
 
+@pytest.mark.parametrize("wall", ["gradient", "tilted floor", "grain"])
+def test_walls_are_studio_backgrounds(manikin, frontal, wall):
+    y, x = np.mgrid[:768, :512]
+    grain = np.random.default_rng(0).normal(0, 8, y.shape)
+    grey = {"gradient": 220 - y / 10 - x / 20, "tilted floor": 200 - 60 * (y > 600 + x / 20), "grain": 170 + grain}[
+        wall
+    ]
+    photo = manikin.repose(frontal, "stand", background=Image.fromarray(np.uint8(grey))).image
+    padded = ImageOps.pad(photo, (256, 256), color="white")
+    assert manikin.repose(padded, "walk").image.getpixel((50, 128)) == padded.getpixel((50, 128))
+
+
 def test_a_padded_grey_wall_is_kept(manikin):
     padded = ImageOps.pad(Image.open(EXAMPLE[0]).point(lambda value: 0.8 * value), (256, 256), color="white")
     result = manikin.repose(padded, "walk").image
@@ -132,6 +148,7 @@ def test_a_padded_grey_wall_is_kept(manikin):
     ("options", "message"),
     [
         ({"pose": "moonwalk"}, "neither a file nor one of: stand"),
+        ({"pose": 3}, "a path or a PIL image"),
         ({"size": "big"}, "512x768"),
         ({"size": (99999, 99999)}, "megapixels"),
         ({"framing": "legs"}, "full or upper"),

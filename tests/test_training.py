@@ -71,6 +71,7 @@ def test_a_run_needs_a_length():
 
 def test_prepare_and_train_from_the_command_line(cli, data, tmp_path):
     assert cli("prepare", "--data", data, "-o", "crops", "--count", 8, "--teacher", "shipped")[0] == 0
+    assert "--seed" in cli("prepare", "--data", data, "-o", "crops", "--count", 1)[2]
     for model, source in (("perception", "crops"), ("lifter", data)):
         options = "--steps", 2, "--batch", 4, "--start", "shipped"
         assert cli("train", model, "--data", source, "-o", "run", *options)[0] == 0

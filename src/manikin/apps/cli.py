@@ -17,6 +17,6 @@ for _command in (jobs.repose, jobs.read, jobs.poses, lab.prepare, lab.train, lab
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments)
-    except ManikinError as error:
+    except (ManikinError, OSError) as error:
         complain(error)
         sys.exit(1)

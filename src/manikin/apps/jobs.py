@@ -35,13 +35,13 @@ def repose(
         framing: By default the pose's own, else full.
         background: A colour, a picture, keep or transparent. By default a studio's is kept, else it is white.
     """
-    from manikin.formats.pictures import picture_format, write_picture
+    from manikin.formats.pictures import names_picture, picture_format, write_picture
     from manikin.jobs.manikin import Manikin
 
     def paths(place: Path, ending: str) -> list[Path]:
-        if len(pose) == 1 and not place.is_dir():
+        if len(pose) == 1 and place.suffix and not place.is_dir():
             return [place]
-        if place.suffix and not place.is_dir():
+        if names_picture(place):
             raise InputError(f"With several poses, {place} must be a folder. Leave out its suffix.")
         return [place / f"{Path(name).stem}{ending}" for name in pose]
 

@@ -12,6 +12,14 @@ from manikin.core.files import write_atomically
 Protocol = Literal["parsing", "joints", "shifted", "pairs"]
 
 
+def _json_name(_: object, path: Path | None) -> None:
+    if path and path.suffix != ".json":
+        raise ValueError("End the name in .json.")
+
+
+JsonOut = Annotated[OptionalOut, Parameter(validator=_json_name)]
+
+
 def _report(scores: dict[str, dict[str, float]], out: Path | None) -> None:
     for title, values in scores.items():
         print(title)
@@ -77,7 +85,7 @@ def evaluate(
     /,
     *,
     data: Data,
-    out: OptionalOut = None,
+    out: JsonOut = None,
     sheets: Path | None = None,
     device: Device = "auto",
     weights: Weights = None,
@@ -104,7 +112,7 @@ def bench(
     /,
     *,
     size: str = "512x768",
-    out: OptionalOut = None,
+    out: JsonOut = None,
     device: Device = "auto",
     weights: Weights = None,
 ) -> None:

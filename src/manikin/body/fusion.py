@@ -97,7 +97,7 @@ def fuse(person: Person, warp: Warp) -> Fusion:
     colours[mesh, :3] *= (seen[mesh] * shade)[:, None]
     colours[mesh, :3] += _shaded_fill(person, warp) * ((1 - seen[mesh]) * shade)[:, None]
     # The mesh gives the outline, except where the photo's own still holds.
-    own = ramp(calm, 0.25, 0.75)
+    own = ramp(calm, 0.4, 0.6)
     colours[:, 3] *= own
     colours[mesh, 3] += 255 * (1 - own[mesh])
 

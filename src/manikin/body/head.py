@@ -69,7 +69,7 @@ def hair_zone(seen: np.ndarray) -> np.ndarray:
     tips = 0.008 * smooth_noise((WIDTH, 1), (40, 1), np.random.default_rng(0))
     hangs = (rise > end - 0.02 + tips + 3.5 * sideways**2) & (sideways < 0.115)
     return _scalp() | hangs & (
-        head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [76, 60, 52, 15]))
+        head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [48, 54, 52, 15]))
         | (PART == Part.TORSO) & (turn > 95)
     )
 

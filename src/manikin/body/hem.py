@@ -32,7 +32,11 @@ def _hem_line(views: list[View], hem: float) -> np.ndarray:
     found = _ALONG[gain.argmax(0), 0].clip(SHORTEST_HEM, min(hem + 0.08, 1))
     # A column counts once it has been seen to end; one that a bag or the frame hides does not.
     ended = (other * (found < _ALONG) * (found + 0.05 > _ALONG)).sum(0) > 1.5
-    usual = np.percentile(found[ended], 75) if ended.sum() > 8 else hem
+    usual = (
+        np.percentile(np.where(ended, found, hem)[cloth.sum(0) > 3], 70)
+        if ended.any() and cloth.sum(0).max() > 3
+        else hem
+    )
     between = (_round_about(found * ended, 7) + 0.15 * usual) / (_round_about(1.0 * ended, 7) + 0.15)
     line = np.where(ended, found, np.maximum(between, usual - 0.03))
     return _round_about(ndimage.median_filter(line, 13, mode="wrap"), 2.5)

@@ -13,7 +13,7 @@ from manikin.imaging.ops import nearest
 
 
 def in_place(views: list[View]) -> np.ndarray:
-    """(K, HEIGHT, WIDTH) what each view sees, less skin on a sleeve and cloth on a bare arm: those are misfits."""
+    """(K, HEIGHT, WIDTH) what each view sees, less skin on a sleeve and cloth on a bare limb: those are misfits."""
     arms, rows = (BAND[Part.L_ARM], BAND[Part.R_ARM]), np.arange(int(ROWS[Part.L_ARM]))[:, None]
     labels = np.stack([view.labels * view.seen for view in views])
     sleeved = [
@@ -25,6 +25,10 @@ def in_place(views: list[View]) -> np.ndarray:
         bare_shoulder = (rows < 25) * (own[:15].sum() < 0)
         seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & ~bare_shoulder & (rows < cuff - 4))
         seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(int(cuff) + 5, 11)))
+    # Between bare legs shows the inside of a skirt, which is easily read as trousers.
+    legs = among(PART, Part.L_LEG, Part.R_LEG) & (load_atlas().above(Joint.L_HIP) < -0.2) & seen
+    if views[0].figure.hem and (labels[legs] == Label.SKIN).sum() > 4 * among(labels[legs], *CLOTH).sum():
+        seen &= ~(legs & among(labels, *CLOTH))
     return seen
 
 

@@ -12,11 +12,11 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from manikin.body.raster import Fragments, rasterise
-from manikin.body.rig import blend_turns, load_rig, rotate
+from manikin.body.rig import LANDMARKS, Bone, blend_turns, load_rig, rotate
 from manikin.body.solver import Stance
 from manikin.body.view import View
 from manikin.core.parsing import DRAPED, Label, Part, among
-from manikin.core.pose import Size
+from manikin.core.pose import Joint, Size
 from manikin.imaging.ops import dilate, look_up, nearest, ramp
 
 _CELL = 0.018  # metres
@@ -28,6 +28,14 @@ _PINS = 4
 _SMALLEST_PIECE = 40  # cells
 
 
+def _reversible(view: View) -> np.ndarray:
+    """(h, w) the rim of the hair or hat, which is its own mirror image from behind; and all of a profile."""
+    reading = view.reading
+    rim = among(reading.labels, Label.HAIR, Label.HEADWEAR) & ~dilate(reading.person, -0.075 * view.scale)
+    profile = abs(view.stance.turns[Bone.HEAD, 2, 2]) < 0.45
+    return rim | ((reading.parts == Part.HEAD) & (reading.labels != Label.HEADWEAR) & profile)
+
+
 @dataclass(frozen=True, eq=False)
 class Overlay:
     view: View
@@ -35,6 +43,7 @@ class Overlay:
     pins: sparse.csr_array  # (nodes, V) the vertices that each node moves with
     alive: np.ndarray  # (rows, columns) on or near the person
     usable: np.ndarray  # (rows, columns) not a bag
+    reversible: np.ndarray  # (rows, columns) looks the same from the opposite side
 
     @staticmethod
     def of(view: View) -> "Overlay":
@@ -64,10 +73,30 @@ class Overlay:
             ((shares / shares.sum(1, keepdims=True)).ravel(), places), (alive.size, len(view.facing))
         )
         bag = dilate((reading.labels == Label.BAG) & reading.person, cell)
-        return Overlay(view, nodes, pins.astype(np.float32), alive, ~look_up(bag, inner))
+        return Overlay(
+            view,
+            nodes,
+            pins.astype(np.float32),
+            alive,
+            ~look_up(bag, inner),
+            look_up(_reversible(view).take(index), inner),
+        )
 
-    def draw(self, points: np.ndarray, stance: Stance, size: Size) -> tuple[Fragments, np.ndarray]:
-        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm."""
+    def _intact(self, moved: np.ndarray) -> np.ndarray:
+        """(rows, columns) 1 where a node keeps its distance to each neighbour, and 0 where the grid tears."""
+        intact, laid = np.ones(self.alive.shape), moved.reshape(self.nodes.shape)
+        for first, second in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+            after, before = (np.linalg.norm(grid[first] - grid[second], axis=2) for grid in (laid, self.nodes))
+            kept = np.where(self.alive[first] & self.alive[second], ramp(np.abs(after / before - 1), 0.55, 0.3), 1)
+            for end in (first, second):
+                intact[end] = np.minimum(intact[end], kept)
+        return intact
+
+    def draw(self, points: np.ndarray, stance: Stance, size: Size, reverse: bool) -> tuple[Fragments, np.ndarray]:
+        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm.
+
+        With `reverse`, a head that has turned right round counts as calm too, where it is reversible.
+        """
         view, grid = self.view, self.alive.shape
         zoom = stance.camera.scale / view.scale
         turn = blend_turns(self.pins @ load_rig().weights, stance.turns @ view.stance.turns.swapaxes(1, 2))
@@ -75,17 +104,18 @@ class Overlay:
         moved = self.pins @ points
         moved[:, :2] += zoom * rotate(in_plane, self.nodes.reshape(-1, 2) - self.pins @ view.drawing.points[:, :2])
 
-        calm = np.where(self.alive, ramp(turn[:, 2, 2], 0.90, 0.97).reshape(grid) * self.usable, 1).astype(np.float32)
-        laid = moved[:, :2].reshape(*grid, 2)
-        for axis in range(2):
-            length = np.linalg.norm(np.diff(laid, axis=axis), axis=2) / np.linalg.norm(
-                np.diff(self.nodes, axis=axis), axis=2
+        # Even a slight turn shifts a body's outline, where hair's soft one would hardly tell.
+        alike = turn[:, 2, 2].reshape(grid)
+        level = np.where(self.reversible, ramp(alike, 0.9, 0.97), ramp(alike, 0.988, 0.997)) * self.usable
+        calm = np.where(self.alive, np.minimum(level, self._intact(moved[:, :2] / zoom)), 1).astype(np.float32)
+        if reverse and (hair := (self.reversible & self.alive).ravel() & (turn[:, 2, 2] < -0.9)).any():
+            # Perspective would tear it, so it is flipped as one flat piece.
+            before, after = (
+                p[LANDMARKS][[Joint.L_EAR, Joint.R_EAR], :2].mean(0) for p in (view.drawing.points, points)
             )
-            first, second = ((slice(None),) * axis + (half,) for half in (slice(-1), slice(1, None)))
-            intact = ramp(np.abs(length / zoom - 1), 0.55, 0.3)
-            intact[~(self.alive[first] & self.alive[second])] = 1
-            for end in (first, second):
-                calm[end] = np.minimum(calm[end], intact)
+            flipped = after + zoom * (self.nodes.reshape(-1, 2) - before) @ np.median(in_plane[hair], 0).T
+            around = dilate(hair.reshape(grid), 1).ravel()
+            moved[around, :2], calm[hair.reshape(grid)] = flipped[around], 1
         calm = cv2.erode(calm, np.ones((3, 3)))
         # A calm speck amid turmoil is an accident.
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(

@@ -7,7 +7,7 @@ from manikin.body.camera import Camera, flatten
 from manikin.body.fit import map_pose
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
-from manikin.body.postures import POSTURES, posture_turns
+from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.priors import like
 from manikin.body.rig import Bone, load_rig, to_global, to_local
 from manikin.body.solver import Stance, joint_pulls, step
@@ -95,6 +95,9 @@ def in_one_piece(person: Person, turns: np.ndarray, free_head: bool = False) -> 
         if bone == Bone.HEAD and free_head and turns[bone, 2, 2] > 0.5:
             reach = 0.2 if person.texture.face_is_made_up else 0.4  # a strained neck beats a stranger's face
             limit = 80 if photographed[:, 2] @ turns[Bone.CHEST, :, 2] > reach else limit
+        if bone == Bone.HEAD and cosines.max() <= np.cos(np.radians(limit)):  # its outline serves from behind too
+            cosines, limit = -cosines, 25
+            photographed = euler("y", 180) @ person.views[cosines.argmax()].stance.turns[bone]
         if cosines.max() > np.cos(np.radians(limit)):
             change = turns[bone] @ photographed.T
             roll = np.arctan2(change[1, 0] - change[0, 1], change[0, 0] + change[1, 1])

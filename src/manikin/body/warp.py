@@ -70,7 +70,7 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     bent = np.stack([(to_local(turns) * to_local(view.stance.turns)).sum((1, 2)) for view in person.views])
     bent[:, 0] = 3
     # An outline holds from the opposite side too, but a bent joint folds the cloth anew.
-    closeness = np.maximum(alike, -0.9 * alike) + (bent - 3) / 8
+    closeness = np.maximum(alike, -np.where(np.arange(len(Bone)) == Bone.HEAD, 0.99, 0.9) * alike) + (bent - 3) / 8
     shares = np.exp(30 * (closeness - closeness.max(0)))
     shares /= shares.sum(0)
     kept = np.interp(closeness.max(0), [0.3, 0.85, 0.995], [0.3, 0.75, 1])
@@ -104,9 +104,9 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
 
     flows = []
     fussy = 0.2 * (rig.part == Part.HEAD)  # the completed head is better than a stretched one
-    for view, overlay, shown, alike in zip(
-        person.views, person.overlays, texture.shown, likeness(person, stance.turns), strict=True
-    ):
+    likenesses = likeness(person, stance.turns)
+    head_unseen = likenesses[:, Bone.HEAD].max() < 0.8
+    for view, overlay, shown, alike in zip(person.views, person.overlays, texture.shown, likenesses, strict=True):
         stretch = view.facing / np.abs(normals[:, 2]).clip(0.35)
         sharp = ramp(stretch, 0.28 + fussy, 0.6 + fussy)
         # Once the head turns, the completed cheeks serve better; and a profile tells nothing of the face.
@@ -117,8 +117,9 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         mesh = surface.interpolate(np.column_stack([view.drawing.points[:, :2], sharp, merit])[rig.faces])
         tint, showing = np.split(read_atlas(shown, uv), [3], axis=1)
         flow = Flow(pixel, mesh[:, :2], mesh[:, 2] * showing[:, 0], mesh[:, 3], np.zeros(len(pixel), np.float32), tint)
-        if alike.max() > 0.9:
-            flow = _with_overlay(flow, *overlay.draw(projected, stance, size), view.scale)
+        reverse = head_unseen and alike[Bone.HEAD] < -0.9
+        if alike.max() > 0.97 or reverse:
+            flow = _with_overlay(flow, *overlay.draw(projected, stance, size, reverse), view.scale)
         flows.append(flow)
     return Warp(stance, surface, uv, values[:, 2:5], values[:, 5], flows)
 

@@ -5,6 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from manikin.core.errors import InputError
+
 
 class Joint(IntEnum):
     """OpenPose's 18 joints, then feet and knuckles. Left and right are the person's own."""
@@ -61,6 +63,16 @@ class Pose:
     """The canvas, if the source states one."""
     depth: np.ndarray | None = None
     """(J,) metres towards the camera from the hips, if known."""
+
+    def __post_init__(self) -> None:
+        """Take OpenPose's 18 joints too; the rest are then unknown."""
+        points, confidence = np.asarray(self.points, float), np.asarray(self.confidence, float)
+        count = confidence.size
+        if count not in (OPENPOSE_JOINTS, len(Joint)) or points.shape != (count, 2):
+            raise InputError(f"A pose needs x, y and a confidence for {OPENPOSE_JOINTS} or {len(Joint)} joints.")
+        known, more = np.isfinite(points).all(1) & (confidence > 0), (0, len(Joint) - count)
+        object.__setattr__(self, "points", np.pad(np.nan_to_num(points), (more, (0, 0))))
+        object.__setattr__(self, "confidence", np.pad(np.where(known, confidence, 0), more))
 
     @property
     def known(self) -> np.ndarray:

@@ -24,7 +24,7 @@ def random_framing(box: Box, joints: np.ndarray, cut: float, rng: np.random.Gene
     neck, hips = joints[Joint.NECK, 1], joints[[Joint.L_HIP, Joint.R_HIP], 1].mean()
     framed = box.copy()
     if np.isfinite(hips - neck) and hips - neck > 0.15 * (box[1, 1] - box[0, 1]) and rng.random() < cut:
-        if rng.random() < 0.65:
+        if rng.random() < 0.5:
             framed[1, 1] = min(hips + (hips - neck) * rng.uniform(-0.4, 1.0), box[1, 1])
         else:
             framed[0, 1] = hips - (hips - neck) * rng.uniform(0.25, 0.7)

@@ -10,6 +10,7 @@ import torch
 from rich.progress import track
 
 from manikin.core.console import CONSOLE
+from manikin.core.errors import InputError
 from manikin.data.crops import Cropper
 from manikin.data.example import UNKNOWN, Example
 from manikin.data.photos import Street, Studio
@@ -69,6 +70,8 @@ def prepare_perception(
 
     A `teacher` labels the street photos that have no mask, and gives real photos their surface coordinates.
     """
+    if seed < 0 or any(folder.glob(f"{seed:03d}-*.npy")):
+        raise InputError(f"Choose a --seed of 0 or more that {folder} does not hold yet, not {seed}.")
     examples, backbone = _examples(root, np.random.default_rng(seed), teacher), Backbone(device)
     for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
         rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]

@@ -28,7 +28,7 @@ SCORED_CLASSES = [*range(Label.FACE), Label.SKIN]
 
 def _as_filed(pose: Pose) -> Pose:
     """What is left of a pose in the file that `manikin read` writes."""
-    return Pose(pose.points, pose.confidence * (np.arange(len(Joint)) < OPENPOSE_JOINTS), pose.size)
+    return Pose(pose.points[:OPENPOSE_JOINTS], pose.confidence[:OPENPOSE_JOINTS], pose.size)
 
 
 def _squared(image: Image.Image) -> np.ndarray:

@@ -19,9 +19,12 @@ _LAYOUTS = {  # for each count of points, the file's index of each of our joints
 
 class _Body(BaseModel):
     numbers: list[FiniteFloat | None] | None = Field(validation_alias=AliasChoices("pose_keypoints_2d", "keypoints"))
+    image_id: int | str | None = None
+    score: FiniteFloat = 1
 
 
 class _Canvas(BaseModel):
+    id: int | str | None = None
     width: PositiveInt | None = Field(None, validation_alias=AliasChoices("canvas_width", "width"))
     height: PositiveInt | None = Field(None, validation_alias=AliasChoices("canvas_height", "height"))
 
@@ -43,13 +46,21 @@ def read_pose(path: Path, default_size: Size) -> Pose:
     except (ValidationError, ValueError) as error:
         raise InputError(f"{path} is not an OpenPose, DWPose or COCO keypoint file.") from error
     bodies, size = content if isinstance(content, list) else [content], None
+    canvases: list[_Canvas] = []
     if bodies and isinstance(frame := bodies[0], _Frame):
-        canvas, bodies = frame.images[0] if len(frame.images) == 1 else frame, frame.bodies
-        size = (canvas.width, canvas.height) if canvas.width and canvas.height else None
-    poses = [_pose(body.numbers, size, default_size, path) for body in bodies if body.numbers]
+        canvases, bodies = frame.images or [frame], frame.bodies
+    bodies = [body for body in bodies if body.numbers and body.image_id == bodies[0].image_id]
+    for canvas in canvases:
+        if canvas.width and canvas.height and (len(canvases) == 1 or (bodies and canvas.id == bodies[0].image_id)):
+            size = canvas.width, canvas.height
+    surest = max((body.score for body in bodies), default=0)
+    poses = [_pose(body.numbers, size, default_size, path) for body in bodies if body.score >= surest / 2]
     if not any(pose.extent for pose in poses):
         raise NoPersonError(f"No person found in {path}. A pose needs at least {FEWEST_JOINTS} joints.")
-    return max(poses, key=lambda pose: pose.extent)
+    pose = max(poses, key=lambda pose: pose.extent)
+    if size and not ((pose.points >= 0) & (pose.points <= size)).all(1)[pose.known].any():
+        raise InputError(f"The pose in {path} lies outside its canvas. Check the file's canvas size.")
+    return pose
 
 
 def _pose(numbers: list[float | None], size: Size | None, default_size: Size, path: Path) -> Pose:

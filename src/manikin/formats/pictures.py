@@ -24,6 +24,8 @@ _AI_MADE = (
 
 def read_photo(source: PhotoLike) -> Photo:
     """The photo upright, in sRGB, and flattened on white."""
+    if not isinstance(source, str | Path | Image.Image):
+        raise InputError(f"A picture must be a path or a PIL image, not a {type(source).__name__}.")
     name = (
         str(getattr(source, "filename", "") or "the given picture") if isinstance(source, Image.Image) else str(source)
     )
@@ -34,7 +36,9 @@ def read_photo(source: PhotoLike) -> Photo:
             return Photo(_pixels(image, name), name)
     except UnidentifiedImageError as error:
         raise InputError(f"{name} is not a picture that Manikin reads. Use JPEG, PNG, WebP, AVIF or TIFF.") from error
-    except (OSError, SyntaxError, Image.DecompressionBombError, ImageCms.PyCMSError) as error:
+    except ImageCms.PyCMSError as error:
+        raise InputError(f"{name} has a damaged colour profile. Save it again as sRGB.") from error
+    except (OSError, SyntaxError, Image.DecompressionBombError, ValueError) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
@@ -43,11 +47,11 @@ def _pixels(image: Image.Image, name: str) -> np.ndarray:
         raise InputError(f"{name} has over {MAX_PIXELS // 10**6} megapixels. Scale it down.")
     image = ImageOps.exif_transpose(image)
     profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
+    if image.mode.startswith("I;16"):  # 16-bit grey, which `convert` would clip
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if profile:
-        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        embedded = ImageCms.getOpenProfile(io.BytesIO(profile))
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(embedded.profile.xcolor_space.strip(), "RGB")
         if mode == "RGB" or Image.getmodebands(image.mode) != 3:
             image = (
@@ -60,6 +64,10 @@ def _pixels(image: Image.Image, name: str) -> np.ndarray:
     if alpha:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     return np.array(image)
+
+
+def names_picture(path: Path) -> bool:
+    return path.suffix.lower() in _FORMATS and not path.is_dir()
 
 
 def picture_format(path: Path, transparent: bool = False) -> str:

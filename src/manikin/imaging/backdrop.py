@@ -23,16 +23,25 @@ def _small(image: np.ndarray, person: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32), dilate(hole, 4) | shadow
 
 
-def is_studio(image: np.ndarray, person: np.ndarray) -> bool:
-    """Whether the background is a wall or sweep: smooth, but for floor lines and padding that run right across."""
+def _unpadded(small: np.ndarray) -> tuple[slice, slice]:
+    """The picture within any bars of its corner's colour."""
+    (left, top), (right, bottom) = mask_box(np.abs(small - small[0, 0]).max(2) > 6).astype(int)
+    return slice(top + 2, bottom - 2), slice(left + 2, right - 2)
+
+
+def busyness(image: np.ndarray, person: np.ndarray) -> float:
+    """The share of the background that lies near an edge. Gradients, grain and padding have none."""
     small, hole = _small(image, person)
-    if hole.mean() > 0.97:
-        return False
-    rest = np.ma.masked_array(small, np.repeat(hole[..., None], 3, 2))
-    for axis in (0, 1):
-        rest = rest - np.ma.median(rest, axis, keepdims=True)
-    filled = spread(rest.filled(0).astype(np.float32), (~hole).astype(np.float32))
-    return bool(np.percentile(np.abs(filled - blur(filled, 6)).max(2)[~hole], 93) < 4.5)
+    inner = _unpadded(small)
+    if (clear := ~hole[inner]).sum() < 0.03 * hole.size:
+        return 0.0
+    filled = spread(np.ascontiguousarray(small[inner]), clear.astype(np.float32))
+    return float((np.abs(blur(filled, 1.2) - blur(filled, 2.9)).max(2)[clear] > 2).mean())
+
+
+def is_studio(image: np.ndarray, person: np.ndarray) -> bool:
+    """Whether the background is a wall or sweep: smooth, but for a floor line or a corner."""
+    return busyness(image, person) < 0.25  # the calmest streets score 0.34
 
 
 def cleared(image: np.ndarray, person: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import copy
 import io
 import json
+import pickle
 import time
 from collections import defaultdict
 from dataclasses import asdict, dataclass
@@ -103,6 +104,7 @@ class Trainer:
                 self.step, self.seconds = self.step + 1, self.accelerator.reduce(clock, "mean").item()
                 for name, value in losses.items():
                     recent[name].append(value.item())
+                done = config.progress(self.step, self.seconds)
                 bar.update(line, completed=done, description=f"step {self.step}, loss {total.item():.3f}")
                 if self.seconds - saved >= config.save_every:
                     self._save(recent)
@@ -143,7 +145,10 @@ class Trainer:
 
     def _resume(self) -> None:
         path = self.folder / "checkpoint.pt"
-        state = torch.load(path, self.accelerator.device, weights_only=True)
+        try:
+            state = torch.load(path, self.accelerator.device, weights_only=True)
+        except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise WeightsError(f"{path} is damaged. Delete it to start the run afresh.") from error
         if state["format_version"] != CHECKPOINT_VERSION:
             raise WeightsError(f"{path} has format {state['format_version']}. Upgrade Manikin.")
         for name, part in self._parts().items():
