@@ -37,7 +37,7 @@ class Fusion:
 
 def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
     """(N, 4) the photo's pixels, from a copy that is not much finer than the result."""
-    cutout = view.cutout_within(np.multiply(view.drawing.size, 1.4 * scale / view.scale))
+    cutout = view.cutout_within(np.multiply(view.drawing.size, 1.2 * scale / view.scale))
     zoom = np.divide(cutout.shape[1::-1], view.drawing.size, dtype=np.float32)
     return sample(cutout, source * zoom, cv2.INTER_CUBIC).astype(np.float32)
 
@@ -71,9 +71,10 @@ def _shaded_fill(person: Person, warp: Warp) -> np.ndarray:
     return fill * (1 - dimming)[:, None] - (dimming * brightest)[:, None]
 
 
-def _soften(image: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def _soften(image: np.ndarray, edges: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """Take the stair steps off the rasteriser's edges."""
-    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (5, 5), 0.85), cv2.COLOR_mRGBA2RGBA)
+    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (3, 3), 0.8), cv2.COLOR_mRGBA2RGBA)
+    soft[..., 3] = coverage * (soft[..., 3] > 0)
     return cv2.copyTo(soft, edges.view(np.uint8), image)
 
 
@@ -108,4 +109,5 @@ def fuse(person: Person, warp: Warp) -> Fusion:
 
     packed = (colours + 0.5).clip(0, 255).astype(np.uint8).view(np.uint32)[:, 0]
     steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.025 + 4 / scale
-    return Fusion(_soften(picture(packed)[..., None].view(np.uint8), steps & ~picture(own > 0.5)), picture(source))
+    image = _soften(picture(packed)[..., None].view(np.uint8), steps & ~picture(own > 0.5), warp.coverage)
+    return Fusion(image, picture(source))

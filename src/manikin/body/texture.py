@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from manikin.body.atlas import FINE, PART, blur_atlas, finer, load_atlas
-from manikin.body.charts import HEIGHT, WIDTH
+from manikin.body.charts import BAND, HEIGHT, WIDTH
 from manikin.body.cloth import Observed, base_colours, borrowed, grain, material
 from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zone, telling
 from manikin.body.hem import surface_alpha
@@ -74,6 +74,10 @@ def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_ma
     height = load_atlas().rest[..., 1]
     sole = ramp(height - height[PART == Part.L_FOOT].min(), 0.018, 0.012) * (labels == Label.FOOTWEAR)
     fill *= finer(1 - 0.45 * sole)[..., None]
+    for arm, hand in ((Part.L_ARM, Part.L_HAND), (Part.R_ARM, Part.R_HAND)):  # a bare hand goes on from its wrist
+        wrist = slice(BAND[arm].stop - 14, BAND[arm].stop)
+        if (bare := labels[wrist] == Label.SKIN).mean() > 0.5 and (labels[BAND[hand]] != Label.GLOVES).mean() > 0.5:
+            fill[FINE * BAND[hand].start : FINE * BAND[hand].stop] = np.median((base + bend)[wrist][bare], 0)
     head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] > 0, labels[HEAD]
     fill[_FINE_HEAD] = complete_head(*head, face_is_made_up)
     return fill.clip(0, 255).astype(np.uint8)

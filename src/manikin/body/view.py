@@ -120,7 +120,7 @@ class View:
         possible = _possible()[PART, self.labels]
         legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22))
         possible &= ~(legs & among(self.labels, *DRAPED))
-        possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE) | shoulder
+        possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE)
         # A hand often holds something that is read as cloth, and lies in front of the sleeve or trunk.
         by_hand = look_up(self._near_hands(0.035), texels[..., :2])
         possible &= ~by_hand | (PART == Part.HEAD) | (GROUP.take(PART) != CORE) & (atlas.of(rig.surface[:, 0]) > 0.7)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 
+import cv2
 import numpy as np
 
 from manikin.body.atlas import read_atlas
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
-from manikin.body.raster import Fragments, front_facing, rasterise
+from manikin.body.raster import AlphaTest, Fragments, front_facing, rasterise
 from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig, skin, to_local, vertex_normals
 from manikin.body.solver import Stance
 from manikin.core.parsing import Part, among
@@ -34,6 +35,7 @@ class Flow:
 class Warp:
     stance: Stance
     surface: Fragments
+    coverage: np.ndarray  # (H, W) uint8, the mesh's smooth outline
     uv: np.ndarray  # (N, 2)
     normals: np.ndarray  # (N, 3)
     depth: np.ndarray  # (N,)
@@ -83,6 +85,15 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     return skin(rest, pivots, rig.weights, turns)
 
 
+def _coverage(corners: np.ndarray, size: Size, drawn: np.ndarray, alpha_test: AlphaTest | None) -> np.ndarray:
+    zoom = 2 if size[0] * size[1] < 2e6 else 1
+    fragments = rasterise(
+        corners * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1]), drawn, alpha_test
+    )
+    covered = cv2.blur(fragments.image(np.full(len(fragments.pixel), 255, np.uint8)), (3, 3))
+    return cv2.resize(covered, size, interpolation=cv2.INTER_AREA)
+
+
 def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp:
     """The warp into a picture of `size`, where the figure has these `dressed_points`."""
     rig, texture = load_rig(), person.texture
@@ -98,7 +109,9 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         return read_atlas(texture.alpha, fragments.interpolate(rig.uv)) > 0.5
 
     drawn = person.figure.drawn(0.1) & (front | skirt)
-    surface = rasterise(corners, size, drawn, opaque if person.figure.hem else None)
+    alpha_test = opaque if person.figure.hem else None
+    surface = rasterise(corners, size, drawn, alpha_test)
+    coverage = _coverage(corners, size, drawn, alpha_test)
     values = surface.interpolate(np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2))
     uv, pixel = np.ascontiguousarray(values[:, :2]), surface.pixel.numpy()
 
@@ -121,7 +134,7 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         if alike.max() > 0.97 or reverse:
             flow = _with_overlay(flow, *overlay.draw(projected, stance, size, reverse), view.scale)
         flows.append(flow)
-    return Warp(stance, surface, uv, values[:, 2:5], values[:, 5], flows)
+    return Warp(stance, surface, coverage, uv, values[:, 2:5], values[:, 5], flows)
 
 
 def _with_overlay(flow: Flow, fragments: Fragments, overlay: np.ndarray, scale: float) -> Flow:

@@ -1,8 +1,14 @@
 """Where networks run, and at which precision."""
 
+from contextlib import AbstractContextManager
+from functools import cache
+
 import torch
+from threadpoolctl import ThreadpoolController
 
 from manikin.core.errors import InputError
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -13,6 +19,11 @@ def pick_device(name: str = "auto") -> torch.device:
     if name != "auto" and name not in present:
         raise InputError(f"There is no device {name!r} here. Choose from: auto, {', '.join(present)}.")
     return torch.device(present[0] if name == "auto" else name)
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """NumPy's idle BLAS threads spin, and on a few cores that starves torch and OpenCV."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

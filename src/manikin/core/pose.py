@@ -85,6 +85,10 @@ class Pose:
             float(np.linalg.norm(np.ptp(self.points[self.known], axis=0))) if self.known.sum() >= FEWEST_JOINTS else 0
         )
 
+    def within(self, size: Size) -> np.ndarray:
+        """For each known joint, whether it lies on a canvas of `size`."""
+        return np.asarray(((self.points >= 0) & (self.points <= size)).all(1))[self.known]
+
     def moved(self, scale: float, shift: np.ndarray, size: Size | None) -> "Pose":
         """The same pose, scaled about the origin and then shifted, on a canvas of `size`."""
         return Pose(self.points * scale + shift, self.confidence, size, self.depth)

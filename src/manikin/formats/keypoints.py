@@ -58,7 +58,7 @@ def read_pose(path: Path, default_size: Size) -> Pose:
     if not any(pose.extent for pose in poses):
         raise NoPersonError(f"No person found in {path}. A pose needs at least {FEWEST_JOINTS} joints.")
     pose = max(poses, key=lambda pose: pose.extent)
-    if size and not ((pose.points >= 0) & (pose.points <= size)).all(1)[pose.known].any():
+    if size and not pose.within(size).any():
         raise InputError(f"The pose in {path} lies outside its canvas. Check the file's canvas size.")
     return pose
 

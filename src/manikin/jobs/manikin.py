@@ -10,7 +10,7 @@ from PIL import Image
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture
-from manikin.core.devices import pick_device
+from manikin.core.devices import one_blas_thread, pick_device
 from manikin.core.errors import InputError
 from manikin.core.pose import FEWEST_JOINTS, Pose, Size
 from manikin.core.reading import Reading
@@ -60,7 +60,8 @@ class Manikin:
         photos = [photos] if isinstance(photos, str | Path | Image.Image) else list(photos)
         if not 1 <= len(photos) <= MAX_PHOTOS:
             raise InputError(f"Give from 1 to {MAX_PHOTOS} photos of the person, not {len(photos)}.")
-        return Person.capture([self.read(photo) for photo in photos], self.lifter)
+        with one_blas_thread():
+            return Person.capture([self.read(photo) for photo in photos], self.lifter)
 
     def repose(
         self,
@@ -85,7 +86,8 @@ class Manikin:
             raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
         size = None if size is None else parse_size(size)
         person = person if isinstance(person, Person) else self.capture(person)
-        return repose(person, self.load_pose(pose, person), self.lifter, size, framing, background)
+        with one_blas_thread():
+            return repose(person, self.load_pose(pose, person), self.lifter, size, framing, background)
 
     def load_pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
         """Look up or read a pose once, for use with many people. `person` sizes a file that has no units."""

@@ -21,8 +21,8 @@ from manikin.jobs.background import make_background
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, frame, letterbox, parse_size
 
-_FINE_ENOUGH = 450
-"""Pixels per metre below which fingers and edges need drawing at twice the size."""
+_FINE_ENOUGH = 240
+"""Pixels per metre below which fingers and prints need drawing at twice the size."""
 
 
 def repose(
@@ -42,7 +42,7 @@ def repose(
     else:
         stance = follow(person, pose, lifter)
         turns, camera = stance.turns, letterbox(stance.camera, canvas, size)
-        if pose.size is None and not ((pose.points >= 0) & (pose.points <= canvas)).all():
+        if pose.size is None and not pose.within(canvas).all():
             camera = None  # the joints belong to some larger canvas, of which the file says nothing
     points = dressed_points(person, turns)
     if framing or camera is None:
