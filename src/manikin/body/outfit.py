@@ -5,7 +5,7 @@ import numpy as np
 from manikin.body.atlas import ANGLE, PART, blur_band, load_atlas, texel_size
 from manikin.body.charts import BAND, ROWS
 from manikin.body.head import face_zone
-from manikin.body.rings import GOES_ROUND, commonest, ring_labels
+from manikin.body.rings import GOES_ROUND, WRIST, commonest, ring_labels
 from manikin.body.view import View
 from manikin.core.parsing import BARE, BOTTOMS, CLOTH, TOPS, Label, Part, among
 from manikin.core.pose import Joint
@@ -24,7 +24,7 @@ def in_place(views: list[View]) -> np.ndarray:
         cuff = np.cumsum(own + 0.3 * sum(sleeved)).argmax()
         bare_shoulder = (rows < 25) * (own[:15].sum() < 0)
         seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & ~bare_shoulder & (rows < cuff - 4))
-        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > max(int(cuff) + 5, 11)))
+        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > np.clip(cuff + 5, 11, WRIST - 2)))
     # Between bare legs shows the inside of a skirt, which is easily read as trousers.
     legs = among(PART, Part.L_LEG, Part.R_LEG) & (load_atlas().above(Joint.L_HIP) < -0.2) & seen
     if views[0].figure.hem and (labels[legs] == Label.SKIN).sum() > 4 * among(labels[legs], *CLOTH).sum():

@@ -122,7 +122,7 @@ def _clear_of_body(rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndar
         if limb[1][1] < -0.5:
             wrist = points[LANDMARKS][joint]
             gap = side * wrist[0] - (side * body[np.abs(body[:, 1] - wrist[1] + 0.02) < 0.03, 0]).max()
-            swing = np.clip(0.03 - gap, -0.08 * (limb is _ON_HIP), 0.1) / (0.38 if limb is _ON_HIP else 0.5)
+            swing = np.clip(0.02 - gap, -0.08 * (limb is _ON_HIP), 0.07) / (0.38 if limb is _ON_HIP else 0.5)
             turns[upper : upper + 3] = euler("z", side * np.degrees(swing)) @ turns[upper : upper + 3]
     return turns
 

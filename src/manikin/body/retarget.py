@@ -7,7 +7,7 @@ from manikin.body.camera import Camera, flatten
 from manikin.body.fit import map_pose
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
-from manikin.body.postures import POSTURES, euler, posture_turns
+from manikin.body.postures import POSTURES, Posture, euler, posture_turns
 from manikin.body.priors import like
 from manikin.body.rig import Bone, load_rig, to_global, to_local
 from manikin.body.solver import Stance, joint_pulls, step
@@ -81,6 +81,12 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     return Stance(
         turns, Camera.matching(flatten(load_rig().skeleton.posed(shape, turns)), pose.points, pose.confidence)
     )
+
+
+def strike(person: Person, posture: Posture) -> np.ndarray:
+    """(B, 3, 3) the turns of a built-in pose, suited to this person's bulk."""
+    turns = posture_turns(load_rig(), posture, person.figure.shape, person.figure.vertices())
+    return in_one_piece(person, turns, free_head=True)
 
 
 def in_one_piece(person: Person, turns: np.ndarray, free_head: bool = False) -> np.ndarray:

@@ -21,6 +21,8 @@ _HEIGHTS = np.arange(-1, 0.7, 0.006)
 """Metres over the hips of the rings that trunk, legs and feet share, so that a hem is level."""
 _SHOULDER, _CHEST, _WAIST, _WAISTBAND, _CROTCH = 0.55, 0.37, 0.22, 0.1, -0.07
 _SHORT_SLEEVE = 25  # rows
+WRIST = 75
+"""The arm's row at which every sleeve ends. Beyond it, the border with the hand is ragged."""
 
 
 def commonest(labels: np.ndarray, choices: tuple[Label, ...]) -> Label:
@@ -91,6 +93,8 @@ def ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:
     rings[Part.HEAD] = ndimage.median_filter(rings[Part.HEAD], 15)
     if not rings[Part.L_ARM][:_SHORT_SLEEVE].any():
         rings[Part.L_ARM][:_SHORT_SLEEVE] = top
+    rings[Part.L_ARM] = _carried_on(rings[Part.L_ARM], top)
+    rings[Part.L_ARM][WRIST:] = _carried_on(rings[Part.L_HAND], Label.SKIN)[-1]
     defaults = {Part.SKIRT: commonest(seen[BAND[Part.SKIRT]], DRAPED)}
     filled = [_carried_on(ring, defaults.get(part, Label.SKIN)) for part, ring in rings.items()]
     return np.concatenate([*filled, _complete_trunk(_winners(votes[HEIGHT:]), seen, top, skirted)]).take(_ring_of())

@@ -76,8 +76,9 @@ def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_ma
     fill *= finer(1 - 0.45 * sole)[..., None]
     for arm, hand in ((Part.L_ARM, Part.L_HAND), (Part.R_ARM, Part.R_HAND)):  # a bare hand goes on from its wrist
         wrist = slice(BAND[arm].stop - 14, BAND[arm].stop)
-        if (bare := labels[wrist] == Label.SKIN).mean() > 0.5 and (labels[BAND[hand]] != Label.GLOVES).mean() > 0.5:
-            fill[FINE * BAND[hand].start : FINE * BAND[hand].stop] = np.median((base + bend)[wrist][bare], 0)
+        bare = observed.labels[wrist] == Label.SKIN
+        if bare.mean() > 0.1 and (labels[BAND[hand]] == Label.GLOVES).mean() < 0.5:
+            fill[FINE * BAND[hand].start : FINE * BAND[hand].stop] = np.median(observed.colours[wrist][bare], 0)
     head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] > 0, labels[HEAD]
     fill[_FINE_HEAD] = complete_head(*head, face_is_made_up)
     return fill.clip(0, 255).astype(np.uint8)

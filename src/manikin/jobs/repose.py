@@ -6,9 +6,8 @@ from PIL import Image
 from manikin.body.fusion import fuse
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
-from manikin.body.postures import Posture, posture_turns
-from manikin.body.retarget import follow, in_one_piece
-from manikin.body.rig import load_rig
+from manikin.body.postures import Posture
+from manikin.body.retarget import follow, strike
 from manikin.body.shadow import cast_shadow
 from manikin.body.solver import Stance
 from manikin.body.warp import dressed_points, warp
@@ -37,8 +36,7 @@ def repose(
     canvas = (pose.size if isinstance(pose, Pose) else None) or first.photo.size
     size = parse_size(size or canvas)
     if isinstance(pose, Posture):
-        turns = posture_turns(load_rig(), pose, person.figure.shape, person.figure.vertices())
-        turns, camera = in_one_piece(person, turns, free_head=True), None
+        turns, camera = strike(person, pose), None
     else:
         stance = follow(person, pose, lifter)
         turns, camera = stance.turns, letterbox(stance.camera, canvas, size)
