@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from manikin.apps.options import Data, Device, OptionalOut, Out, Weights
 from manikin.core.files import write_atomically
 
+Source = Literal["masked", "unmasked", "studio", "skirts", "synthetic", "nobody"]
 Protocol = Literal["parsing", "joints", "shifted", "pairs"]
 
 
@@ -31,7 +32,14 @@ def _report(scores: dict[str, dict[str, float]], out: Path | None) -> None:
 
 
 def prepare(
-    *, data: Data, out: Out, count: int = 6000, seed: int = 0, teacher: str | None = None, device: Device = "auto"
+    *,
+    data: Data,
+    out: Out,
+    count: int = 6000,
+    seed: int = 0,
+    teacher: str | None = None,
+    only: Source | None = None,
+    device: Device = "auto",
 ) -> None:
     """Prepare perception's training data, about 1.1 MB a crop.
 
@@ -40,13 +48,14 @@ def prepare(
         count: How many crops to add.
         seed: Runs with different seeds add up.
         teacher: Weights that label what the real photos lack: a folder, or `shipped`.
+        only: One kind of crop, in place of the usual mix.
     """
     from manikin.core.devices import pick_device
     from manikin.data.prepare import prepare_perception
     from manikin.jobs.manikin import Manikin
 
     labeller = Manikin.from_pretrained(None if teacher == "shipped" else teacher, device=device) if teacher else None
-    prepare_perception(data, out, count, seed, pick_device(device), labeller)
+    prepare_perception(data, out, count, seed, pick_device(device), labeller, only)
 
 
 def train(

@@ -89,15 +89,18 @@ class Street:
     def _mask(self, name: str) -> Path:
         return self.root / f"street/masks/{name}.png"
 
+    def worn(self, name: str) -> np.ndarray:
+        """(Label,) the classes that the photo's tags allow."""
+        return np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]])
+
     def example(self, name: str) -> Example:
         image, joints = _read_image(self.path(name)), _joints(self.poses.get(name))
         labels = np.full(image.shape[:2], UNKNOWN, np.uint8)
         if self._mask(name).exists():
             table = np.array(list(self._classes.values()), np.uint8)
             labels = _with_face(table[np.asarray(Image.open(self._mask(name)))], joints)
-        worn = np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]])
         breadth = joints[Joint.L_SHOULDER, 0] - joints[Joint.R_SHOULDER, 0]
-        return Example(image, labels, joints, front=1 if breadth > 0.08 * len(image) else np.nan, worn=worn)
+        return Example(image, labels, joints, front=1 if breadth > 0.08 * len(image) else np.nan, worn=self.worn(name))
 
 
 @dataclass(frozen=True)

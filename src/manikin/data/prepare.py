@@ -15,6 +15,7 @@ from manikin.data.crops import Cropper
 from manikin.data.example import UNKNOWN, Example
 from manikin.data.photos import Street, Studio
 from manikin.data.shards import write_shard
+from manikin.data.skirts import cut_skirts, reskirted
 from manikin.data.teacher import teach
 from manikin.jobs.manikin import Manikin
 from manikin.perception.backbone import Backbone
@@ -23,29 +24,34 @@ from manikin.perception.network import CROP, extract_features
 SHARD = 100
 
 
-def _examples(root: Path, rng: np.random.Generator, teacher: Manikin | None) -> Iterator[Example]:
+def _examples(root: Path, rng: np.random.Generator, teacher: Manikin | None, only: str | None) -> Iterator[Example]:
     cropper, street, studio = Cropper(root, rng), Street(root), Studio(root)
 
-    def crops(items: list, load: Callable[..., Example]) -> Iterator[Example]:
+    def photos(items: list, load: Callable[..., Example], repeats: int = 2) -> Iterator[Example]:
         for index in itertools.cycle(rng.permutation(len(items))):
             example = load(items[index])
-            if teacher:  # labelling is slow, so each labelled photo is cropped twice
-                yield cropper.real(example := teach(teacher, example))
-            yield cropper.real(example)
+            # Labelling is slow, so each labelled photo is used several times.
+            yield from [teach(teacher, example)] * repeats if teacher else [example]
 
-    def photos(items: list, load: Callable[..., Example]) -> Callable[[], Example]:
-        return crops(items, load).__next__
+    def skirts() -> Iterator[Example]:
+        cuttings, legs = cut_skirts(street), [shot for shot in studio.shots(False) if shot.framing == "lower"]
+        for example in photos(legs, studio.example, 6):
+            yield reskirted(example, cuttings[rng.integers(len(cuttings))], rng)
 
-    shares = {
-        photos(street.names(False, masked=True), street.example): 0.34,
-        photos(street.names(False, masked=False), street.example): 0.26 if teacher else 0,
-        photos(studio.shots(False), studio.example): 0.10,
-        cropper.synthetic: 0.30 if teacher else 0.45,
-        cropper.nobody: 0.02,
+    sources = {  # each with its share without a teacher, and with one
+        "masked": (map(cropper.real, photos(street.names(False, masked=True), street.example)), 0.40, 0.34),
+        "unmasked": (map(cropper.real, photos(street.names(False, masked=False), street.example)), 0, 0.26),
+        "studio": (map(cropper.real, photos(studio.shots(False), studio.example)), 0.13, 0.10),
+        "skirts": (map(cropper.real, skirts()), 0, 0.04),
+        "synthetic": (iter(cropper.synthetic, None), 0.45, 0.30),
+        "nobody": (iter(cropper.nobody, None), 0.02, 0.02),
     }
-    sources, chances = list(shares), np.array(list(shares.values()))
+    chances = np.array([shares[teacher is not None] * (only in (None, name)) for name, (_, *shares) in sources.items()])
+    if not chances.any():
+        raise InputError(f"Crops of the kind {only!r} need a --teacher.")
+    streams = [stream for stream, _, _ in sources.values()]
     while True:
-        yield sources[rng.choice(len(sources), p=chances / chances.sum())]()
+        yield next(streams[rng.choice(len(streams), p=chances / chances.sum())])
 
 
 def _columns(example: Example) -> dict[str, np.ndarray]:
@@ -64,7 +70,7 @@ def _columns(example: Example) -> dict[str, np.ndarray]:
 
 
 def prepare_perception(
-    root: Path, folder: Path, count: int, seed: int, device: torch.device, teacher: Manikin | None = None
+    root: Path, folder: Path, count: int, seed: int, device: torch.device, teacher: Manikin | None, only: str | None
 ) -> None:
     """Add `count` crops to `folder`. Runs with different seeds add up, and may go side by side.
 
@@ -72,7 +78,7 @@ def prepare_perception(
     """
     if seed < 0 or any(folder.glob(f"{seed:03d}-*.npy")):
         raise InputError(f"Choose a --seed of 0 or more that {folder} does not hold yet, not {seed}.")
-    examples, backbone = _examples(root, np.random.default_rng(seed), teacher), Backbone(device)
+    examples, backbone = _examples(root, np.random.default_rng(seed), teacher, only), Backbone(device)
     for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
         rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]
         columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}

@@ -1,4 +1,4 @@
-"""Label real photos with an earlier model: classes where there is no mask, and surface coordinates."""
+"""Label real photos with an earlier model: the classes and joints that they lack, and surface coordinates."""
 
 from dataclasses import replace
 
@@ -47,7 +47,10 @@ def teach(manikin: Manikin, example: Example) -> Example:
             person=np.where(known == UNKNOWN, reading.person, known > 0),
         )
         surface = reading.window.paste(_surface(manikin, reading), size, smooth=False)
-        return replace(example, labels=labels, surface=surface)
+        joints = example.joints.copy()
+        if not marked.any():
+            joints[pose.known, :2] = pose.points[pose.known]
+        return replace(example, labels=labels, surface=surface, joints=joints)
     return replace(example, labels=labels)
 
 

@@ -149,7 +149,8 @@ def _pose(look: Look, photo: Photo) -> Pose:
 
     pairs = [(Joint.L_SHOULDER, Joint.R_SHOULDER), (Joint.L_HIP, Joint.R_HIP)]
     handedness = sum((points[a, 0] - points[b, 0]) * confidence[a] * confidence[b] for a, b in pairs)
-    if handedness * maps.front < 0 and abs(maps.front) > 2:  # left and right must agree with the way they face
+    # Left and right must agree with the way that they face, unless that is sideways.
+    if handedness * maps.front < 0 and (abs(maps.front) > 2 or abs(handedness) > 0.08 * np.ptp(look.window.box[:, 0])):
         order = mirror_order(Joint)
         points, confidence, depth = points[order], confidence[order], depth[order]
     return Pose(points, confidence, photo.size, depth)
