@@ -111,8 +111,8 @@ def with_skirt(rig: Rig) -> Rig:
     tube[:, 2] -= 0.03 * ramp(height, -0.2, -0.5)  # the calves lie behind the hips
 
     nearest = np.flatnonzero(trunk)[KDTree(standing[trunk]).query(tube, 24)[1]]
-    left, knee = 0.5 + 0.5 * np.tanh(2.2 * np.sin(angle)), standing[LANDMARKS][Joint.L_KNEE, 1]
-    shin, hanging = 0.75 * ramp(height, knee + 0.08, knee - 0.15), ramp(height, 0.02, -0.2)
+    left, knee = 0.5 + 0.5 * np.sin(angle), standing[LANDMARKS][Joint.L_KNEE, 1]
+    shin, hanging = ramp(height, knee + 0.08, knee - 0.15), ramp(height, 0.02, -0.2)
     weights = rig.weights[nearest].mean(1) * (1 - hanging[:, None])
     for thigh, share in ((Bone.L_THIGH, left * hanging), (Bone.R_THIGH, (1 - left) * hanging)):
         weights[:, thigh] += share * (1 - shin)

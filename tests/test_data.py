@@ -8,8 +8,10 @@ from manikin.core.parsing import Label, Part
 from manikin.core.pose import Joint
 from manikin.data.materials import Materials
 from manikin.data.photos import Street, Studio
+from manikin.data.skirts import reskirted
 from manikin.data.synthetic import Light
 from manikin.data.tailor import random_person
+from manikin.data.teacher import teach
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,16 @@ def test_mirroring_swaps_left_and_right(render):
     mirrored = render(0, "arms-out").mirrored()
     assert mirrored.joints[Joint.L_WRIST, 0] > mirrored.joints[Joint.R_WRIST, 0]
     assert at(mirrored.surface[..., 0], mirrored, Joint.L_ELBOW) == Part.L_ARM
+
+
+def test_a_pasted_skirt_takes_the_facing_of_the_photo_under_it(manikin, data):
+    studio = Studio(data)
+    shot = next(shot for shot in studio.shots(False) if (shot.view, shot.framing) == ("back", "lower"))
+    red = np.full((40, 20, 4), (255, 0, 0, 255), np.uint8)
+    example = reskirted(teach(manikin, studio.example(shot)), red, np.random.default_rng(0))
+    skirt = example.labels == Label.SKIRT
+    assert skirt.mean() > 0.05 and (example.surface[skirt][:, 0] == Part.SKIRT).all()
+    assert example.front == 0 and np.median(example.surface[skirt][:, 2]) < 75
 
 
 def test_training_never_sees_validation(data):

@@ -92,6 +92,12 @@ def test_half_a_body_becomes_a_whole_one(manikin):
     assert manikin.read(result.image).pose.known[[10, 13]].all()
 
 
+def test_a_small_figure_in_a_large_scene_is_found(manikin):
+    scene = Image.new("RGB", (2400, 1400), (232, 232, 234))
+    scene.paste(Image.open(EXAMPLE[0]).resize((256, 384)), (1800, 800))
+    assert np.abs(manikin.read(scene).pose.points[0] - (1928, 852)).max() < 15
+
+
 def test_detail_comes_from_the_full_size_photo(manikin):
     large = np.array(Image.open(EXAMPLE[0]).resize((2048, 3072)))
     large[1050:1250:4, 900:1150] //= 2  # lines far finer than perception's maps

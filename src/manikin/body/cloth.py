@@ -8,7 +8,8 @@ import numpy as np
 from scipy import ndimage
 
 from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer
-from manikin.body.charts import BAND, GIRTH, LENGTH, ROW_PART, ROWS, WIDTH
+from manikin.body.charts import BAND, GIRTH, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
+from manikin.body.rig import load_rig
 from manikin.body.view import View
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among
 from manikin.core.window import mask_box
@@ -51,7 +52,7 @@ def _dominant(colours: np.ndarray) -> np.ndarray:
 
 def _skin_tone(label: int, observed: Observed) -> np.ndarray:
     colours = observed.colours[observed.labels == label]
-    if len(colours) < 400:
+    if len(colours) < 2500:
         colours = observed.colours[among(observed.labels, *BARE)]
     if len(colours) < 20:
         return np.array(_PLAIN[Label.SKIN], np.float32)
@@ -89,7 +90,7 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
     if label == Label.HAIR:
         locks = ((0.06, (128, 8)), (0.08, (48, 4)), (0.07, (16, 3)))
         strands = np.sum([gain * smooth_noise(size, cells, rng) for gain, cells in locks], 0)
-        colour = 0.5 * (colour + np.median(seen, 0)) if len(seen) else colour
+        colour = np.median(seen, 0) if len(seen) > 30 else colour
         combed = ndimage.uniform_filter1d(grain, 17, axis=0, mode="wrap")
         return Material(colour, combed + strands[..., None] * (0.8 * colour + 10))
     return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
@@ -162,6 +163,21 @@ def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) 
     places = _swatch_places().copy()
     places[..., 1] += np.float32(SWATCH) * finer(labels, cv2.INTER_NEAREST)
     return cv2.remap(swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+
+
+def without_seams(colours: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Bend smooth colours so that a class has the same one on both sides of the border between two parts."""
+    rig = load_rig()
+    column, row = (rig.uv.reshape(-1, 2) * (WIDTH, HEIGHT)).astype(int).T
+    texel = row * WIDTH + column % WIDTH
+    own, meeting = colours.reshape(-1, 3)[texel], rig.faces.ravel() * len(Label) + labels.take(texel)
+    _, meeting, count = np.unique(meeting, return_inverse=True, return_counts=True)
+    on_seam = np.bincount(meeting, PART.take(texel))[meeting] != count[meeting] * PART.take(texel)
+    agreed = np.column_stack([np.bincount(meeting, channel) / count for channel in own.T])[meeting]
+    pull = np.zeros((HEIGHT * WIDTH, 4), np.float32)
+    pull[texel[on_seam]] = np.pad((agreed - own)[on_seam], ((0, 0), (0, 1)), constant_values=1)
+    pull = blur_atlas(pull.reshape(HEIGHT, WIDTH, 4), 0.022)
+    return colours + pull[..., :3] / (pull[..., 3:] + 0.002)
 
 
 def borrowed(observed: Observed, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

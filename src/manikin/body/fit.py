@@ -82,20 +82,26 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
     rig = load_rig()
     skirt = rig.part == Part.SKIRT
     along = rig.surface[skirt, 0]
-    ring, (draped, shown) = (along * 35).round().astype(int), np.zeros((2, 36))
+    ring, (share, shown) = (along * 35).round().astype(int), np.zeros((2, 36))
     for reading, points in zip(readings, drawings, strict=True):
         body = reading.person & (reading.labels != Label.BAG) & ~among(reading.parts, *range(Part.L_ARM, Part.L_LEG))
-        shown += np.bincount(ring, look_up(body, points[skirt, :2]), 36)
-        draped += np.bincount(ring, look_up(body & among(reading.labels, *DRAPED), points[skirt, :2]), 36)
+        depth = points[skirt, 2]
+        near = depth > (np.bincount(ring, depth) / np.bincount(ring).clip(1))[ring]  # the side that the camera sees
+        here, hanging = (
+            np.bincount(ring[near], look_up(mask, points[skirt, :2][near]), 36)
+            for mask in (body, body & among(reading.labels, *DRAPED))
+        )
+        # A shirt may be tucked in at the front and hang loose behind, so any one photo can vouch for a ring.
+        shown, share = shown + here, np.maximum(share, hanging / (here + 1.5))
     below = np.linspace(0, 1, 36) > SHORTEST_HEM
-    if shown[below].sum() < 10:  # no photo reaches the hips
+    if shown[below].sum() < 5:  # no photo reaches the hips
         worn = np.concatenate([reading.labels[reading.person] for reading in readings])
         return _KNEE * float(among(worn, Label.DRESS, Label.SKIRT).sum() > 0.5 * among(worn, *CLOTH).sum())
-    gain = np.cumsum((draped - 0.3 * shown) / (shown + 3) * below)
+    gain = np.cumsum((share - 0.3 * shown / (shown + 1.5)) * below)
     if gain.max() < 0.8:
         return 0.0
     last = gain.argmax()
-    cut_off = shown[last + 2 :].sum() < 5  # by the frame: knee length is the best guess
+    cut_off = shown[last + 2 :].sum() < 3  # by the frame: knee length is the best guess
     return max((last + 0.5) / 35, _KNEE * cut_off)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import PART, load_atlas
+from manikin.body.atlas import ANGLE, PART, load_atlas
 from manikin.body.charts import BAND, HEIGHT, ROWS, WIDTH
 from manikin.body.outline import SHORTEST_HEM
 from manikin.body.view import View
@@ -27,16 +27,15 @@ def _hem_line(views: list[View], hem: float) -> np.ndarray:
         in_frame = ((place > 2) & (place < np.subtract(view.drawing.size, 2))).all(2)
         weight = facing * ((facing > 0.4) & in_frame)
         cloth += weight * among(labels, *DRAPED)
-        other += weight * (among(labels, *LEGWEAR, Label.BACKGROUND) & (_ALONG > SHORTEST_HEM))
+        beyond = among(labels, *LEGWEAR) & view.seen[_SKIRT] | (labels == Label.BACKGROUND)  # a hand is neither
+        other += weight * (beyond & (_ALONG > SHORTEST_HEM))
     gain = np.cumsum(cloth - other + 1e-6, 0)  # cloth goes on until it is seen to end
-    found = _ALONG[gain.argmax(0), 0].clip(SHORTEST_HEM, min(hem + 0.08, 1))
+    found = _ALONG[gain.argmax(0), 0].clip(SHORTEST_HEM, min(hem + 0.1, 1))
     # A column counts once it has been seen to end; one that a bag or the frame hides does not.
     ended = (other * (found < _ALONG) * (found + 0.05 > _ALONG)).sum(0) > 1.5
-    usual = (
-        np.percentile(np.where(ended, found, hem)[cloth.sum(0) > 3], 70)
-        if ended.any() and cloth.sum(0).max() > 3
-        else hem
-    )
+    usual = np.full(WIDTH, hem)
+    if ended.sum() > max(0.35 * (cloth.sum(0) > 3).sum(), 5):  # where a hem is not level, it dips at the back
+        usual = np.interp(np.abs(ANGLE), [30, 120], np.percentile(found[ended], [35, 85]))
     between = (_round_about(found * ended, 7) + 0.15 * usual) / (_round_about(1.0 * ended, 7) + 0.15)
     line = np.where(ended, found, np.maximum(between, usual - 0.03))
     return _round_about(ndimage.median_filter(line, 13, mode="wrap"), 2.5)
@@ -51,5 +50,5 @@ def surface_alpha(views: list[View], hem: float) -> np.ndarray:
         alpha[_SKIRT] = ramp(_ALONG, line + 0.006, line - 0.006)
         # Legs that the skirt covers all round could only poke through it.
         highest = np.interp(np.percentile(line, 3), _ALONG[:, 0], height[_SKIRT].mean(1))
-        alpha[among(PART, Part.L_LEG, Part.R_LEG) & (height > highest + 0.12) & (height < -0.16)] = 0
+        alpha[among(PART, Part.L_LEG, Part.R_LEG) & (height > highest + 0.06) & (height < -0.16)] = 0
     return alpha

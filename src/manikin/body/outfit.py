@@ -21,10 +21,10 @@ def in_place(views: list[View]) -> np.ndarray:
     ]
     seen = labels > 0
     for arm, own in zip(arms, sleeved, strict=True):
-        cuff = np.cumsum(own + 0.3 * sum(sleeved)).argmax()
+        cuff = int(np.cumsum(own + 0.3 * sum(sleeved)).argmax())
         bare_shoulder = (rows < 25) * (own[:15].sum() < 0)
         seen[:, arm] &= ~((labels[:, arm] == Label.SKIN) & ~bare_shoulder & (rows < cuff - 4))
-        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > np.clip(cuff + 5, 11, WRIST - 2)))
+        seen[:, arm] &= ~(among(labels[:, arm], *CLOTH) & (rows > min(cuff + 5, WRIST - 2)))
     # Between bare legs shows the inside of a skirt, which is easily read as trousers.
     legs = among(PART, Part.L_LEG, Part.R_LEG) & (load_atlas().above(Joint.L_HIP) < -0.2) & seen
     if views[0].figure.hem and (labels[legs] == Label.SKIN).sum() > 4 * among(labels[legs], *CLOTH).sum():

@@ -10,7 +10,7 @@ from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture, euler, posture_turns
 from manikin.body.priors import like
 from manikin.body.rig import Bone, load_rig, to_global, to_local
-from manikin.body.solver import Stance, joint_pulls, step
+from manikin.body.solver import JOINT_ERROR, Stance, joint_pulls, step
 from manikin.body.view import View
 from manikin.body.warp import likeness
 from manikin.core.pose import FACE_JOINTS, Joint, Pose
@@ -78,9 +78,8 @@ def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
     for _ in range(2):  # then the person's own limbs close a little of the gap that is left
         _, stances = step(shape, stances, [pulls], [stances[0].turns], like(shape, 0.01))
     turns = in_one_piece(person, stances[0].turns)
-    return Stance(
-        turns, Camera.matching(flatten(load_rig().skeleton.posed(shape, turns)), pose.points, pose.confidence)
-    )
+    flat = flatten(load_rig().skeleton.posed(shape, turns))
+    return Stance(turns, Camera.matching(flat, pose.points, pose.confidence / JOINT_ERROR.clip(0.016)))
 
 
 def strike(person: Person, posture: Posture) -> np.ndarray:

@@ -71,11 +71,11 @@ def _complete_trunk(trunk: np.ndarray, seen: np.ndarray, top: Label, skirted: bo
     if skirted:  # under a skirt, the legs go on up as they are seen below it
         legs = _HEIGHTS < _CROTCH
         trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
-    feet = seen[among(PART, Part.L_FOOT, Part.R_FOOT)]
+    trunk, feet = _carried_on(trunk, top), seen[among(PART, Part.L_FOOT, Part.R_FOOT)]
     if (feet == Label.FOOTWEAR).sum() >= 0.12 * (feet > 0).sum():
         hip, ankle = load_rig().points[LANDMARKS][[Joint.L_HIP, Joint.L_ANKLE], 1]
         trunk[ankle - hip - 0.015 > _HEIGHTS] = Label.FOOTWEAR
-    return _carried_on(trunk, top)
+    return trunk
 
 
 def ring_labels(seen: np.ndarray, skirted: bool) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from manikin.body.atlas import FINE, PART, blur_atlas, finer, load_atlas
 from manikin.body.charts import BAND, HEIGHT, WIDTH
-from manikin.body.cloth import Observed, base_colours, borrowed, grain, material
+from manikin.body.cloth import Observed, base_colours, borrowed, grain, material, without_seams
 from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zone, telling
 from manikin.body.hem import surface_alpha
 from manikin.body.outfit import complete_labels, in_place
@@ -70,15 +70,14 @@ def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_ma
     materials = {label: material(label, observed, views) for label in np.unique(labels)}
     base, bend = base_colours(observed, labels, materials)
     lent, hold = borrowed(observed, labels)
-    fill = finer(base + bend) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
+    smooth = base + bend
+    for hand in (BAND[Part.L_HAND], BAND[Part.R_HAND]):  # what photos show of a bare hand is half shadow
+        if (labels[hand] == Label.GLOVES).mean() < 0.5:
+            labels[hand], smooth[hand] = Label.SKIN, material(Label.SKIN, observed, views).colour
+    fill = finer(without_seams(smooth, labels)) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
     height = load_atlas().rest[..., 1]
     sole = ramp(height - height[PART == Part.L_FOOT].min(), 0.018, 0.012) * (labels == Label.FOOTWEAR)
     fill *= finer(1 - 0.45 * sole)[..., None]
-    for arm, hand in ((Part.L_ARM, Part.L_HAND), (Part.R_ARM, Part.R_HAND)):  # a bare hand goes on from its wrist
-        wrist = slice(BAND[arm].stop - 14, BAND[arm].stop)
-        bare = observed.labels[wrist] == Label.SKIN
-        if bare.mean() > 0.1 and (labels[BAND[hand]] == Label.GLOVES).mean() < 0.5:
-            fill[FINE * BAND[hand].start : FINE * BAND[hand].stop] = np.median(observed.colours[wrist][bare], 0)
     head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] > 0, labels[HEAD]
     fill[_FINE_HEAD] = complete_head(*head, face_is_made_up)
     return fill.clip(0, 255).astype(np.uint8)
