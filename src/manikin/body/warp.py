@@ -9,7 +9,7 @@ import numpy as np
 from manikin.body.atlas import read_atlas
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
-from manikin.body.raster import AlphaTest, Fragments, front_facing, rasterise
+from manikin.body.raster import Fragments, front_facing, rasterise
 from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig, skin, to_local, vertex_normals
 from manikin.body.solver import Stance
 from manikin.core.parsing import Part, among
@@ -85,11 +85,7 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     return skin(rest, pivots, rig.weights, turns)
 
 
-def _coverage(corners: np.ndarray, size: Size, drawn: np.ndarray, alpha_test: AlphaTest | None) -> np.ndarray:
-    zoom = 2 if size[0] * size[1] < 2e6 else 1
-    fragments = rasterise(
-        corners * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1]), drawn, alpha_test
-    )
+def _coverage(fragments: Fragments, size: Size) -> np.ndarray:
     covered = cv2.blur(fragments.image(np.full(len(fragments.pixel), 255, np.uint8)), (3, 3))
     return cv2.resize(covered, size, interpolation=cv2.INTER_AREA)
 
@@ -109,9 +105,13 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         return read_atlas(texture.alpha, fragments.interpolate(rig.uv)) > 0.5
 
     drawn = person.figure.drawn(0.1) & (front | skirt)
-    alpha_test = opaque if person.figure.hem else None
-    surface = rasterise(corners, size, drawn, alpha_test)
-    coverage = _coverage(corners, size, drawn, alpha_test)
+
+    def draw(zoom: int) -> Fragments:
+        zoomed, canvas = corners * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1])
+        return rasterise(zoomed, canvas, drawn, opaque if person.figure.hem else None)
+
+    surface = draw(1)
+    coverage = _coverage(draw(2) if size[0] * size[1] < 2e6 else surface, size)  # large pictures show no steps
     values = surface.interpolate(np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2))
     uv, pixel = np.ascontiguousarray(values[:, :2]), surface.pixel.numpy()
 
