@@ -175,7 +175,7 @@ def without_seams(colours: np.ndarray, labels: np.ndarray) -> np.ndarray:
     on_seam = np.bincount(meeting, PART.take(texel))[meeting] != count[meeting] * PART.take(texel)
     agreed = np.column_stack([np.bincount(meeting, channel) / count for channel in own.T])[meeting]
     pull = np.zeros((HEIGHT * WIDTH, 4), np.float32)
-    pull[texel[on_seam]] = np.pad((agreed - own)[on_seam], ((0, 0), (0, 1)), constant_values=1)
+    pull[texel[on_seam]] = np.pad((agreed - own)[on_seam].clip(-20, 20), ((0, 0), (0, 1)), constant_values=1)
     pull = blur_atlas(pull.reshape(HEIGHT, WIDTH, 4), 0.022)
     return colours + pull[..., :3] / (pull[..., 3:] + 0.002)
 

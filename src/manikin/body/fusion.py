@@ -11,7 +11,7 @@ from manikin.body.person import Person
 from manikin.body.view import View
 from manikin.body.warp import Warp
 from manikin.core.pose import Size
-from manikin.imaging.ops import blur, ramp, sample
+from manikin.imaging.ops import blur, dilate, ramp, sample
 
 _DECISIVENESS = 5  # photos never align exactly, so an even blend would show two of everything
 _LIGHT = np.array([-0.25, 0.35, 0.9], np.float32)
@@ -109,5 +109,5 @@ def fuse(person: Person, warp: Warp) -> Fusion:
 
     packed = (colours + 0.5).clip(0, 255).astype(np.uint8).view(np.uint32)[:, 0]
     steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.025 + 4 / scale
-    image = _soften(picture(packed)[..., None].view(np.uint8), steps & ~picture(own > 0.5), warp.coverage)
+    image = _soften(picture(packed)[..., None].view(np.uint8), steps & dilate(picture(own < 0.5), 1.5), warp.coverage)
     return Fusion(image, picture(source))

@@ -53,7 +53,8 @@ def telling(view: View) -> np.ndarray:
     fringe = (facing > 0.7) & (load_atlas().above(Joint.L_EYE) > 0.01) | (view.labels == Label.EYEGLASS)
     cheek = dilate(face & (light > 0.72 * skin_light) | fringe | features(), -2) & (facing > 0.3)
     on_head = np.where(face_zone(), cheek, (facing > 0.5) & ~(face & (np.abs(ANGLE) > 72) & (facing < 0.7)))
-    return np.where(features(), view.shows_face & (facing > 0.1), on_head)
+    beside = (view.labels == Label.HAIR) & (load_atlas().above(Joint.L_EYE) < 0) & (np.abs(ANGLE) > 20)
+    return np.where(features(), view.shows_face & (facing > 0.1) & ~dilate(beside, 2), on_head)
 
 
 def hair_zone(seen: np.ndarray) -> np.ndarray:

@@ -54,6 +54,9 @@ def _expected(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirted: bo
         rise = atlas.above(Joint.L_SHOULDER)
         shoulders = among(PART, Part.TORSO, Part.L_ARM, Part.R_ARM) & (rise > -0.14)
         labels[shoulders & (sideways > np.interp(rise, [-0.14, -0.08, 0], [0.17, 0.135, 0.13]))] = Label.SKIN
+    else:  # sleeves hang from the shoulders, however wide the neck is in front
+        shoulders = (PART == Part.TORSO) & (sideways > 0.07) & (atlas.above(Joint.L_SHOULDER) > -0.1)
+        labels[shoulders & (labels == Label.SKIN)] = commonest(labels[BAND[Part.L_ARM]], TOPS)
     labels[hair & ~hat] = Label.HAIR
     return labels
 

@@ -42,7 +42,7 @@ def _outline_groups() -> np.ndarray:
     """(V,) below the crotch, a skirt follows hanging cloth alone, and a leg all but that."""
     rig, groups = load_rig(), vertex_groups().copy()
     groups[(rig.part == Part.SKIRT) & (rig.surface[:, 0] > CROTCH + 0.08)] = _HANGING
-    groups[among(rig.part, Part.L_LEG, Part.R_LEG) & (rig.surface[:, 0] > 0.35)] = _NOT_HANGING
+    groups[among(rig.part, Part.L_LEG, Part.R_LEG) & (rig.surface[:, 0] > 0.25)] = _NOT_HANGING
     return groups
 
 

@@ -68,9 +68,8 @@ def _complete_trunk(trunk: np.ndarray, seen: np.ndarray, top: Label, skirted: bo
         closed = (waist == Label.OUTER).sum() > 0.7 * among(waist, *CLOTH, Label.SKIN).sum()
         span = trunk[coat[0] : max(coat[-1], np.searchsorted(_HEIGHTS, _SHOULDER))]
         span[(span != Label.BELT) | ~closed] = Label.OUTER
-    if skirted:  # under a skirt, the legs go on up as they are seen below it
-        legs = _HEIGHTS < _CROTCH
-        trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
+    legs = _HEIGHTS < _CROTCH  # under whatever hangs over them, they go on up as they are seen below it
+    trunk[legs] = _carried_on(trunk[legs] * ~among(trunk[legs], *DRAPED), legwear)
     trunk, feet = _carried_on(trunk, top), seen[among(PART, Part.L_FOOT, Part.R_FOOT)]
     if (feet == Label.FOOTWEAR).sum() >= 0.12 * (feet > 0).sum():
         hip, ankle = load_rig().points[LANDMARKS][[Joint.L_HIP, Joint.L_ANKLE], 1]

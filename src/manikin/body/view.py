@@ -118,7 +118,7 @@ class View:
         shoulder = atlas.of(vertex_groups() != GROUP[rig.part]) > 0.5
         own = look_up(self.clean, texels[..., :2]) & (GROUP.take(PART) | np.uint8(CORE) * shoulder) > 0
         possible = _possible()[PART, self.labels]
-        legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < (-0.12 if self.figure.hem else -0.22))
+        legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < -0.12)
         possible &= ~(legs & among(self.labels, *DRAPED))
         possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE)
         # A hand often holds something that is read as cloth, and lies in front of the sleeve or trunk.
