@@ -33,6 +33,7 @@ def _hem_line(views: list[View], hem: float) -> np.ndarray:
     found = _ALONG[gain.argmax(0), 0].clip(SHORTEST_HEM, min(hem + 0.1, 1))
     # A column counts once it has been seen to end; one that a bag or the frame hides does not.
     ended = (other * (found < _ALONG) * (found + 0.05 > _ALONG)).sum(0) > 1.5
+    ended &= (cloth * (found - 0.2 > _ALONG)).any(0) | (found < 0.35)  # not a fold of the far side
     usual = np.full(WIDTH, hem)
     if ended.sum() > max(0.35 * (cloth.sum(0) > 3).sum(), 5):  # where a hem is not level, it dips at the back
         usual = np.interp(np.abs(ANGLE), [30, 120], np.percentile(found[ended], [35, 85]))

@@ -123,9 +123,8 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
         stretch = view.facing / np.abs(normals[:, 2]).clip(0.35)
         sharp = ramp(stretch, 0.28 + fussy, 0.6 + fussy)
         # Once the head turns, the completed cheeks serve better; and a profile tells nothing of the face.
-        sharp *= 1 - _cheeks() * (1 - face_share() * (rig.surface[:, 1] > 0.9) * view.shows_face) * ramp(
-            alike[Bone.HEAD], 0.88, 0.75
-        )
+        own_features = face_share() * (rig.surface[:, 1] > 0.9) * view.shows_face
+        sharp *= 1 - _cheeks() * (1 - own_features) * ramp(alike[Bone.HEAD], 0.88, 0.75)
         merit = (view.facing.clip(0) + 0.1) * np.exp(1.5 * rig.weights @ alike)
         # Prints lie on the chest and the back, so a side view must not cut into them.
         merit[rig.part == Part.TORSO] *= 0.25 + abs(view.stance.turns[Bone.CHEST, 2, 2])
