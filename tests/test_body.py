@@ -91,5 +91,6 @@ def test_an_unseen_chest_and_hips_are_clothed(shown):
 
 
 def test_an_open_jacket_is_closed_behind():
-    front = np.select([np.abs(ANGLE) < 35, np.abs(ANGLE) < 65], [Label.TOP, Label.OUTER]) * chest_and_hips()
-    assert (complete(front)[chest_and_hips() & (np.abs(ANGLE) > 90)] == Label.OUTER).all()
+    jacket = chest_and_hips() & (load_atlas().above(Joint.L_HIP) > -0.05)  # any lower, and it hangs as a skirt
+    front = np.select([np.abs(ANGLE) < 35, np.abs(ANGLE) < 65], [Label.TOP, Label.OUTER]) * jacket
+    assert (complete(front)[jacket & (np.abs(ANGLE) > 90)] == Label.OUTER).all()
