@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 from scipy.spatial import KDTree
 
 from manikin.body.charts import to_uv
+from manikin.body.mesh import grid_faces
 from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.raster import rasterise
 from manikin.body.rig import LANDMARKS, LOOSENESS, Bone, Rig, blend_turns, rotate, skin, unit, vertex_normals
@@ -122,8 +123,7 @@ def with_skirt(rig: Rig) -> Rig:
 
     first = len(rig.points) - len(Joint)
     grid = first + np.arange(RINGS * SPOKES).reshape(RINGS, SPOKES)
-    a, b, c, d = grid[:-1], grid[1:], np.roll(grid, -1, 1)[1:], np.roll(grid, -1, 1)[:-1]
-    faces = np.concatenate([np.stack(corners, -1).reshape(-1, 3) for corners in ((a, b, c), (a, c, d))])
+    faces = grid_faces(np.column_stack([grid, grid[:, 0]]))
     shapes = [smooth(s, faces - first, 1, 20) for s in rig.shapes[:, nearest].mean(2)]
     where = [first] * len(points)
     return replace(

@@ -30,3 +30,9 @@ def _figure_mean() -> sparse.csr_array:
 def smooth_normals(points: np.ndarray) -> np.ndarray:
     """(V, 3) the posed figure's normals, without the facets and creases of its mesh."""
     return unit(_figure_mean() @ (_figure_mean() @ vertex_normals(points, load_rig().faces)))
+
+
+def grid_faces(vertices: np.ndarray) -> np.ndarray:
+    """(F, 3) two triangles for each cell of a (rows, columns) grid of vertex numbers."""
+    a, b, c, d = vertices[:-1, :-1], vertices[1:, :-1], vertices[1:, 1:], vertices[:-1, 1:]
+    return np.concatenate([np.stack(corners, -1).reshape(-1, 3) for corners in ((a, b, c), (a, c, d))])

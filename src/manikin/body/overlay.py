@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from manikin.body.mesh import grid_faces
 from manikin.body.raster import Fragments, rasterise
 from manikin.body.rig import LANDMARKS, Bone, blend_turns, load_rig, rotate
 from manikin.body.solver import Stance
@@ -125,9 +126,7 @@ class Overlay:
         calm[dilate(specks, 1) & self.alive] = 0
         calm = np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1)).ravel()
 
-        number = np.arange(calm.size).reshape(grid)
-        a, b, c, d = number[:-1, :-1], number[1:, :-1], number[1:, 1:], number[:-1, 1:]
-        faces = np.concatenate([np.stack(corners, -1).reshape(-1, 3) for corners in ((a, b, c), (a, c, d))])
+        faces = grid_faces(np.arange(calm.size).reshape(grid))
         faces = faces[self.alive.take(faces).all(1) & (calm.take(faces).max(1) > 0)]
         fragments = rasterise(moved[faces], size)
         return fragments, fragments.interpolate(np.column_stack([self.nodes.reshape(-1, 2), calm])[faces])
