@@ -143,7 +143,7 @@ def base_colours(
 
 @cache
 def _swatch_places() -> np.ndarray:
-    """Each fine texel's place in a swatch, at the cloth's true scale and with no seam round the body."""
+    """Each fine texel's place in a swatch, at the cloth's true scale. The ends meet in a seam down the back."""
     part = ROW_PART.repeat(FINE)
     tiles = (GIRTH[part] / (SWATCH * SWATCH_PIXEL)).round(1)
     around = np.outer(tiles * SWATCH, (np.arange(FINE * WIDTH) + 0.5) / (FINE * WIDTH))

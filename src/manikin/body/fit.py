@@ -30,7 +30,7 @@ class Figure:
         """(F,) the rig's faces that this figure has, with `margin` more of the skirt."""
         rig = load_rig()
         hanging = rig.surface[rig.faces, 0].min(1) < (self.hem + margin) * (self.hem > 0)
-        return (rig.part[rig.faces[:, 0]] != Part.SKIRT) | hanging
+        return ~rig.on_skirt | hanging
 
     def vertices(self) -> np.ndarray:
         """Those that the figure may show, with repeats."""

@@ -8,7 +8,6 @@ from manikin.body.camera import Camera
 from manikin.body.postures import POSTURES, posture_turns
 from manikin.body.raster import rasterise
 from manikin.body.rig import SHAPES, load_rig, vertex_normals
-from manikin.core.parsing import Part
 
 
 def draw_figure(turns: np.ndarray) -> np.ndarray:
@@ -16,7 +15,7 @@ def draw_figure(turns: np.ndarray) -> np.ndarray:
     rig = load_rig()
     points = rig.posed(np.zeros(len(SHAPES)), turns)
     corners = Camera(320, np.array([256, 420])).project(points)[rig.faces]
-    fragments = rasterise(corners, (512, 768), rig.part[rig.faces[:, 0]] != Part.SKIRT)
+    fragments = rasterise(corners, (512, 768), ~rig.on_skirt)
     lit = fragments.interpolate(vertex_normals(points, rig.faces)[rig.faces]) @ [-0.3, 0.4, 0.85]
     colours = (0.45 + 0.55 * lit.clip(0, 1))[:, None] * [226, 190, 146]
     return cv2.resize(fragments.image(colours.astype(np.uint8), 255), (256, 384), interpolation=cv2.INTER_AREA)

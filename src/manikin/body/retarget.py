@@ -37,9 +37,10 @@ def _resemblance(view: View, pose: Pose, shape: np.ndarray) -> tuple[np.ndarray,
     own, bones, joints = map_pose(view.reading), np.zeros(len(Bone)), np.zeros(len(Joint))
     shared = own.known & pose.known
     anchors = shared & np.isin(np.arange(len(Joint)), _TRUNK)
-    if shared.sum() < 3 or not np.ptp(pose.points[anchors if anchors.sum() > 3 else shared], axis=0).any():
+    anchors = anchors if anchors.sum() > 3 else shared
+    if shared.sum() < 3 or not np.ptp(pose.points[anchors], axis=0).any():
         return bones, joints, np.zeros_like(pose.points)
-    camera = Camera.matching(own.points, pose.points, 1.0 * (anchors if anchors.sum() > 3 else shared))
+    camera = Camera.matching(own.points, pose.points, 1.0 * anchors)
     gaps = np.linalg.norm(own.points * camera.scale + camera.origin - pose.points, axis=1) / (camera.scale * view.scale)
     for chain, members in _LIMBS:
         worst = gaps[members][shared[members]].max(initial=0)

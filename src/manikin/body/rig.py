@@ -11,6 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from manikin.core.files import ASSETS
+from manikin.core.parsing import Part
 from manikin.core.pose import Joint
 
 
@@ -84,6 +85,11 @@ class Rig:
     def skeleton(self) -> "Rig":
         """The joints alone."""
         return self.subset(LANDMARKS)
+
+    @cached_property
+    def on_skirt(self) -> np.ndarray:
+        """(F,) which faces belong to the skirt's tube."""
+        return self.part[self.faces[:, 0]] == Part.SKIRT
 
     def shaped(self, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points and pivots at rest for (..., S) shape controls."""

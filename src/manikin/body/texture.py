@@ -67,13 +67,13 @@ def _showing(seen: np.ndarray) -> np.ndarray:
 
 
 def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_made_up: bool) -> np.ndarray:
-    materials = {label: material(label, observed, views) for label in np.unique(labels)}
+    materials = {label: material(label, observed, views) for label in {*np.unique(labels), Label.SKIN}}
     base, bend = base_colours(observed, labels, materials)
     lent, hold = borrowed(observed, labels)
     smooth = base + bend
     for hand in (BAND[Part.L_HAND], BAND[Part.R_HAND]):  # what photos show of a bare hand is half shadow
         if (labels[hand] == Label.GLOVES).mean() < 0.5:
-            labels[hand], smooth[hand] = Label.SKIN, material(Label.SKIN, observed, views).colour
+            labels[hand], smooth[hand] = Label.SKIN, materials[Label.SKIN].colour
     fill = finer(without_seams(smooth, labels)) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
     height = load_atlas().rest[..., 1]
     sole = ramp(height - height[PART == Part.L_FOOT].min(), 0.018, 0.012) * (labels == Label.FOOTWEAR)

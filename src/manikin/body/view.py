@@ -28,7 +28,7 @@ def _possible() -> np.ndarray:
     table[:, [Label.BACKGROUND, Label.BAG]] = False
     table[Part.TORSO :, [Label.FACE, Label.HEADWEAR, Label.EYEGLASS, Label.EARRINGS]] = False
     table[: Part.L_LEG, [Label.FOOTWEAR, Label.SOCKS]] = False
-    table[Part.L_HAND :, Label.HAIR] = False
+    table[Part.L_ARM :, Label.HAIR] = False
     table[np.ix_([Part.TORSO, *range(Part.L_LEG, len(Part))], HELD[1:])] = False
     table[np.ix_([Part.L_ARM, Part.R_ARM], [Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT])] = False
     table[[Part.L_HAND, Part.R_HAND]] = np.isin(np.arange(len(Label)), HELD)
@@ -112,7 +112,7 @@ class View:
     def seen(self) -> np.ndarray:
         """(HEIGHT, WIDTH) which texels this photo shows."""
         atlas, rig, texels = load_atlas(), load_rig(), self.texels
-        bare = self.drawing.drawn & (rig.part[rig.faces[:, 0]] != Part.SKIRT)
+        bare = self.drawing.drawn & ~rig.on_skirt
         depth = (Drawing(self.drawing.points, bare, self.drawing.size) if self.figure.hem else self.drawing).buffers[0]
         unhidden = (texels[..., 2] > look_up(depth, texels[..., :2]) - 0.035) | (PART == Part.SKIRT)
         shoulder = atlas.of(vertex_groups() != GROUP[rig.part]) > 0.5
@@ -120,7 +120,6 @@ class View:
         possible = _possible()[PART, self.labels]
         legs = among(PART, Part.L_LEG, Part.R_LEG) & (atlas.above(Joint.L_HIP) < -0.12)
         possible &= ~(legs & among(self.labels, *DRAPED))
-        possible &= (self.labels != Label.HAIR) | (GROUP.take(PART) == CORE)
         # A hand often holds something that is read as cloth, and lies in front of the sleeve or trunk.
         by_hand = look_up(self._near_hands(0.035), texels[..., :2])
         possible &= ~by_hand | (PART == Part.HEAD) | (GROUP.take(PART) != CORE) & (atlas.of(rig.surface[:, 0]) > 0.7)

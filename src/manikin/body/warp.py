@@ -97,14 +97,13 @@ def warp(person: Person, stance: Stance, points: np.ndarray, size: Size) -> Warp
     hands = among(rig.part, Part.L_HAND, Part.R_HAND)
     normals[hands] = vertex_normals(points, rig.faces)[hands]  # only their shading tells fingers apart
     corners = projected.take(rig.faces, axis=0)
-    skirt = rig.part[rig.faces[:, 0]] == Part.SKIRT
     front = front_facing(corners)
-    corners[..., 2] += _precedence() * (front | ~skirt)[:, None]
+    corners[..., 2] += _precedence() * (front | ~rig.on_skirt)[:, None]
 
     def opaque(fragments: Fragments) -> np.ndarray:
         return read_atlas(texture.alpha, fragments.interpolate(rig.uv)) > 0.5
 
-    drawn = person.figure.drawn(0.1) & (front | skirt)
+    drawn = person.figure.drawn(0.1) & (front | rig.on_skirt)
 
     def draw(zoom: int) -> Fragments:
         zoomed, canvas = corners * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1])

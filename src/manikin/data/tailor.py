@@ -58,7 +58,7 @@ class Tailor:
         along, angle = rig.surface[:, 0], np.arctan2(rig.surface[:, 2], rig.surface[:, 1])
         pleats = sum(np.sin(rng.integers(4, 15) * angle + rng.uniform(0, 7) + 2 * along) for _ in range(3))
         points += (0.014 * pleats * np.sqrt(along))[:, None] * vertex_normals(points, rig.faces)
-        chosen = (rig.part[rig.faces[:, 0]] == Part.SKIRT) & (along[rig.faces].max(1) < length)
+        chosen = rig.on_skirt & (along[rig.faces].max(1) < length)
         faces = rig.faces[chosen]
         uv = np.stack([rig.uv[chosen, :, 0], 0.8 * along[faces]], -1)
         labels, white = np.full(len(faces), label, np.uint8), np.full((2, 2, 4), 255, np.uint8)

@@ -67,7 +67,7 @@ def _surface(manikin: Manikin, reading: Reading) -> np.ndarray:
     """The surface coordinates of a figure fitted to the reading, as `Example.surface`."""
     rig, (figure, (stance,)) = load_rig(), fit_figure([reading], manikin.lifter)
     drawing = View.of(reading, figure, stance).drawing
-    corners, skirt = drawing.points[rig.faces], rig.part[rig.faces[:, 0]] == Part.SKIRT
+    corners, skirt = drawing.points[rig.faces], rig.on_skirt
     corners[skirt, :, 2] += 0.04
 
     def drawn(faces: np.ndarray) -> np.ndarray:
