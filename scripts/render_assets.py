@@ -18,6 +18,7 @@ from manikin.body.rig import BUILD, LANDMARKS, Bone, load_rig
 from manikin.core.files import ASSETS
 from manikin.core.parsing import Label
 from manikin.core.pose import Joint
+from manikin.data.materials import TEXTURE
 from manikin.data.synthetic import Layer, Light, SyntheticPerson
 from manikin.data.tailor import Tailor, dyed
 
@@ -38,10 +39,22 @@ def _dress(tailor: Tailor, layers: list[Layer], skin: str) -> SyntheticPerson:
     return SyntheticPerson([*layers, *face, tailor.skin(f"skin/{skin}")], tailor.pivots, tailor.points[LANDMARKS])
 
 
-def example(wardrobe: Path) -> None:
+def _tailor(wardrobe: Path, masculine: float) -> Tailor:
     shape = np.zeros(len(BUILD))
-    shape[[BUILD.index("masculine"), BUILD.index("thigh_length")]] = -0.9, 0.5
-    tailor = Tailor(wardrobe, shape)
+    shape[[BUILD.index("masculine"), BUILD.index("thigh_length")]] = masculine, 0.5
+    return Tailor(wardrobe, shape)
+
+
+def _photograph(person: SyntheticPerson, name: str, turn: float = 0) -> None:
+    wall = np.linspace((226, 226, 230), (242, 240, 238), 768 * SUPERSAMPLING).astype(np.uint8)
+    arm, camera = ((0.3, -1, -0.06), (0.28, -1, 0.2)), Camera(415, np.array([256, 360])).zoomed(SUPERSAMPLING)
+    turns = posture_turns(load_rig(), replace(POSTURES["stand"], arms=(arm, arm), turn=turn))
+    image = person.render(turns, camera, wall[:, None].repeat(512 * SUPERSAMPLING, 1), Light()).image
+    Image.fromarray(image).reduce(SUPERSAMPLING).save(ASSETS / f"example/{name}.jpg", quality=93, subsampling=0)
+
+
+def example(wardrobe: Path) -> None:
+    tailor = _tailor(wardrobe, -0.9)
     jeans = tailor.garment("trousers/jeans_straight", Label.PANTS, 1)
     shirt = _lettered(
         tailor.garment("top/tshirt_blue", Label.TOP, 2, 0.004), tailor.points[LANDMARKS][Joint.NECK, 1] - 0.1
@@ -49,17 +62,28 @@ def example(wardrobe: Path) -> None:
     hair = dyed(tailor.garment("hair/ponytail01", Label.HAIR), np.array([84.0, 56, 40]), 1)
     layers = [jeans, shirt, hair, tailor.lining(jeans), tailor.garment("shoes/shoes02", Label.FOOTWEAR)]
     person = _dress(tailor, layers, "toigo_light_skin_female_bronze")
-    wall = (
-        np.linspace((226, 226, 230), (242, 240, 238), 768 * SUPERSAMPLING)
-        .astype(np.uint8)[:, None]
-        .repeat(512 * SUPERSAMPLING, 1)
-    )
     for view, turn in (("front", 0), ("side", -80), ("back", 180)):
-        arm = (0.3, -1, -0.06), (0.28, -1, 0.2)
-        turns = posture_turns(load_rig(), replace(POSTURES["stand"], arms=(arm, arm), turn=turn))
-        image = person.render(turns, Camera(415, np.array([256, 360])).zoomed(SUPERSAMPLING), wall, Light()).image
-        (ASSETS / "example").mkdir(exist_ok=True)
-        Image.fromarray(image).reduce(SUPERSAMPLING).save(ASSETS / f"example/{view}.jpg", quality=93, subsampling=0)
+        _photograph(person, view, turn)
+
+
+def donors(wardrobe: Path) -> None:
+    """People to take garments from: one in a long dotted dress, and one in a red sweater and dark trousers."""
+    tailor = _tailor(wardrobe, -1)
+    y, x = np.mgrid[:TEXTURE, :TEXTURE] + 0.5
+    cloth = np.where((np.hypot((x + 4 * (y // 8)) % 8 - 4, y % 8 - 4) < 1.7)[..., None], (235, 232, 220), (24, 110, 92))
+    skirt = dyed(tailor.skirt(Label.DRESS, 0.86, 0.7, np.random.default_rng(0), 2), cloth)
+    bodice = dyed(tailor.garment("top/toigo_keyhole_tank_top", Label.DRESS, 3, 0.004), cloth, 0)
+    layers = [skirt, bodice, tailor.lining(skirt), tailor.garment("hair/bob01", Label.HAIR)]
+    _photograph(
+        _dress(tailor, [*layers, tailor.garment("shoes/shoes03", Label.FOOTWEAR)], "young_asian_female"), "dress"
+    )
+
+    tailor = _tailor(wardrobe, 0.5)
+    trousers = tailor.garment("trousers/jeans_straight", Label.PANTS, 1)
+    trousers = dyed(trousers, np.array([62.0, 60, 58]), 1)
+    layers = [trousers, tailor.garment("top/toigo_fisherman_sweater", Label.TOP, 4, 0.004), tailor.lining(trousers)]
+    layers += [tailor.garment("hair/short04", Label.HAIR), tailor.garment("shoes/shoes01", Label.FOOTWEAR)]
+    _photograph(_dress(tailor, layers, "young_african_male"), "sweater")
 
 
 def stand_in_face(wardrobe: Path) -> None:
@@ -96,5 +120,5 @@ def stand_in_face(wardrobe: Path) -> None:
 
 
 if __name__ == "__main__":
-    for make in (example, stand_in_face):
+    for make in (example, donors, stand_in_face):
         make(Path(sys.argv[1]) / "wardrobe")

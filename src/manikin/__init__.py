@@ -1,4 +1,4 @@
-"""Manikin re-poses photos of people, on a CPU, keeping the real pixels."""
+"""Manikin re-poses and re-dresses photos of people, on a CPU, keeping the real pixels."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 
 EXAMPLE = tuple(ASSETS / "example" / f"{view}.jpg" for view in ("front", "side", "back"))
 """Three photos of a synthetic person, to try things on."""
+DONORS = {name: ASSETS / "example" / f"{name}.jpg" for name in ("dress", "sweater")}
+"""Two more synthetic people, to take garments from."""
 
 __all__ = [
+    "DONORS",
     "EXAMPLE",
     "InputError",
     "Manikin",

@@ -9,8 +9,8 @@ from manikin.apps import jobs, lab
 from manikin.apps.options import complain
 from manikin.core.errors import ManikinError
 
-app = App(name="manikin", help="Re-pose photos of people on a CPU, keeping the real pixels.")
-for _command in (jobs.repose, jobs.read, jobs.poses, lab.prepare, lab.train, lab.evaluate, lab.bench):
+app = App(name="manikin", help="Re-pose and re-dress photos of people on a CPU, keeping the real pixels.")
+for _command in (jobs.repose, jobs.mix, jobs.read, jobs.poses, lab.prepare, lab.train, lab.evaluate, lab.bench):
     app.command(_command)
 
 

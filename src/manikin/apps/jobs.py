@@ -1,13 +1,53 @@
 """The commands that work on users' photos."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from manikin.apps.options import Device, OptionalOut, Out, Photos, Weights, check_outputs, complain
 from manikin.core.errors import InputError
+
+if TYPE_CHECKING:
+    from manikin.jobs.result import Result
+
+Method = Annotated[
+    Literal["umfuse", "geometric"], Parameter(help="geometric leaves the networks out: quicker, and plainer.")
+]
+
+
+class _Outputs:
+    """Where each pose's picture and map go. They are checked before any work is done."""
+
+    def __init__(
+        self, poses: list[str], out: Path, explain: Path | None, inputs: list[Path], background: str | None
+    ) -> None:
+        from manikin.formats.pictures import names_picture, picture_format
+
+        def paths(place: Path, ending: str) -> list[Path]:
+            if not poses or (len(poses) == 1 and place.suffix and not place.is_dir()):
+                return [place]
+            if names_picture(place):
+                raise InputError(f"With several poses, {place} must be a folder. Leave out its suffix.")
+            return [place / f"{Path(name).stem}{ending}" for name in poses]
+
+        self.pictures, self.maps = paths(out, ".png"), paths(explain, ".explain.png") if explain else []
+        check_outputs(self.pictures + self.maps, [*inputs, *poses, background])
+        for path in self.pictures + self.maps:
+            picture_format(path, transparent=background == "transparent" and path in self.pictures)
+
+    def write(self, results: Iterable["Result"]) -> None:
+        from manikin.formats.pictures import write_picture
+
+        for number, (result, path) in enumerate(zip(results, self.pictures, strict=True)):
+            result.save(path)
+            if self.maps:
+                write_picture(result.explanation, self.maps[number])
+            print(path)
+            for note in result.notes:
+                print(f"note: {path.name}: {note}", file=sys.stderr)
 
 
 def repose(
@@ -20,6 +60,7 @@ def repose(
     size: str | None = None,
     framing: Literal["full", "upper"] | None = None,
     background: str | None = None,
+    method: Method = "umfuse",
     device: Device = "auto",
     weights: Weights = None,
 ) -> None:
@@ -29,38 +70,78 @@ def repose(
         photos: One or more photos of one person in one outfit.
         pose: A built-in name (see `manikin poses`), a keypoint JSON or a photo of anyone. May repeat.
         out: A .png, .jpg or .webp file; with several poses, a folder.
-        explain: Also write which photo each pixel came from: red, green, blue and so on, or grey for none.
-            With several poses, a folder.
+        explain: Also write the retrieval map: red, green and blue for the photos in order, dim where none shows
+            the person. With several poses, a folder.
         size: WIDTHxHEIGHT. By default the pose's canvas, else the first photo's size.
         framing: By default the pose's own, else full.
         background: A colour, a picture, keep or transparent. By default a studio's is kept, else it is white.
     """
-    from manikin.formats.pictures import names_picture, picture_format, write_picture
     from manikin.jobs.manikin import Manikin
 
-    def paths(place: Path, ending: str) -> list[Path]:
-        if len(pose) == 1 and place.suffix and not place.is_dir():
-            return [place]
-        if names_picture(place):
-            raise InputError(f"With several poses, {place} must be a folder. Leave out its suffix.")
-        return [place / f"{Path(name).stem}{ending}" for name in pose]
-
-    pictures, maps = paths(out, ".png"), paths(explain, ".explain.png") if explain else []
-    check_outputs(pictures + maps, [*photos, *pose, background])
-    for path in pictures + maps:
-        picture_format(path, transparent=background == "transparent" and path in pictures)
-
+    outputs = _Outputs(pose, out, explain, photos, background)
     manikin = Manikin.from_pretrained(weights, device=device)
     person = manikin.capture(photos)
     targets = [manikin.load_pose(name, person) for name in pose]
-    for number, (target, path) in enumerate(zip(targets, pictures, strict=True)):
-        result = manikin.repose(person, target, size=size, framing=framing, background=background)
-        result.save(path)
-        if maps:
-            write_picture(result.explanation, maps[number])
-        print(path)
-        for note in result.notes:
-            print(f"note: {path.name}: {note}", file=sys.stderr)
+    outputs.write(
+        manikin.repose(person, target, size=size, framing=framing, background=background, method=method)
+        for target in targets
+    )
+
+
+def mix(
+    *,
+    person: Photos,
+    top: Path | None = None,
+    bottom: Path | None = None,
+    dress: Path | None = None,
+    outer: Path | None = None,
+    shoes: Path | None = None,
+    pose: Annotated[list[str] | None, Parameter(negative=())] = None,
+    out: Out,
+    explain: Path | None = None,
+    size: str | None = None,
+    framing: Literal["full", "upper"] | None = None,
+    background: str | None = None,
+    method: Method = "umfuse",
+    device: Device = "auto",
+    weights: Weights = None,
+) -> None:
+    """Dress a person in garments from other photos. Without --pose, all else in their photo stays as it is.
+
+    Args:
+        person: A photo of the person to dress. May repeat, for more views of them.
+        top: A photo of anyone who wears the top.
+        bottom: The same for trousers, shorts or a skirt.
+        dress: The same for a dress, which takes the place of top and bottom.
+        outer: The same for a jacket or coat.
+        shoes: The same for shoes.
+        pose: As for `repose`. May repeat.
+        out: A .png, .jpg or .webp file; with several poses, a folder.
+        explain: Also write the retrieval map: red for the person, then green, blue, yellow and magenta for the
+            garments given, in the order above.
+        size: With --pose, as for `repose`.
+        framing: With --pose, as for `repose`.
+        background: With --pose, as for `repose`.
+    """
+    from manikin.jobs.manikin import Manikin
+
+    photos = (top, bottom, dress, outer, shoes)
+    outputs = _Outputs(pose or [], out, explain, [*person, *filter(None, photos)], background)
+    manikin = Manikin.from_pretrained(weights, device=device)
+    wearer, captured = (
+        manikin.capture(person),
+        {photo: manikin.capture(photo) for photo in dict.fromkeys(photos) if photo},
+    )
+    donors = {
+        kind: captured[photo]
+        for kind, photo in zip(("top", "bottom", "dress", "outer", "shoes"), photos, strict=True)
+        if photo
+    }
+    targets = [manikin.load_pose(name, wearer) for name in pose] if pose else [None]
+    outputs.write(
+        manikin.mix(wearer, **donors, pose=target, size=size, framing=framing, background=background, method=method)
+        for target in targets
+    )
 
 
 def read(photos: Photos, /, *, out: Out, device: Device = "auto", weights: Weights = None) -> None:

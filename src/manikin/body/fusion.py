@@ -1,113 +1,131 @@
-"""Fuse the photos by visibility (UMFuse's visMap-3D), over the texture that fills the rest."""
+"""Blend the layers of a warp into one picture, by visibility alone or with a network's corrections."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from manikin.body.atlas import read_atlas
+from manikin.body.layers import Layers
 from manikin.body.person import Person
-from manikin.body.view import View
 from manikin.body.warp import Warp
+from manikin.core.photo import size_of
 from manikin.core.pose import Size
-from manikin.imaging.ops import blur, dilate, ramp, sample
 
 _DECISIVENESS = 5  # photos never align exactly, so an even blend would show two of everything
-_LIGHT = np.array([-0.25, 0.35, 0.9], np.float32)
+_BAND = 1 << 18  # pixels blended at a time, which bounds the memory
+PAINT = 5
+"""Channels of paint: a colour to add, a gain less one, and how far to take the fill in place of the photos."""
+
+
+class Correction(NamedTuple):
+    """What a network changes, on a grid of any size. Zeros change nothing."""
+
+    photo_flows: np.ndarray  # (K, h, w, 2) in that grid's pixels
+    fill_flows: np.ndarray  # (K, h, w, 2)
+    preference: np.ndarray  # (K, h, w) added to the retrieval map's logits
+    paint: np.ndarray  # (h, w, PAINT)
 
 
 @dataclass(frozen=True, eq=False)
 class Fusion:
-    image: np.ndarray  # (H, W, 4) uint8, not premultiplied
-    source: np.ndarray
-    """(H, W) uint8: the number, from 1, of the photo that gave most of each pixel; 0 where it is filled in."""
+    """All are uint8."""
+
+    image: np.ndarray  # (H, W, 4) premultiplied
+    retrieval: np.ndarray  # (K, H, W) each photo's weight
+    seen: np.ndarray  # (H, W) how much comes from the photos, and not from the fill
 
     def finished(self, size: Size) -> "Fusion":
-        """Scaled down to `size`, and without the crumbs of a photo's rim that land apart from the figure."""
-        image = self.image
-        if size != image.shape[1::-1]:
-            small = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), size, interpolation=cv2.INTER_AREA)
-            image = cv2.cvtColor(small, cv2.COLOR_mRGBA2RGBA)
+        """Scaled to `size`, and without the crumbs of a photo's rim that land apart from the figure."""
+        image, seen, *retrieval = (
+            cv2.resize(array, size, interpolation=cv2.INTER_AREA) for array in (self.image, self.seen, *self.retrieval)
+        )
         _, pieces, stats, _ = cv2.connectedComponentsWithStats((image[..., 3] > 8).view(np.uint8))
         kept = stats[:, cv2.CC_STAT_AREA] >= 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()
-        source = cv2.resize(self.source, size, interpolation=cv2.INTER_NEAREST)
-        return Fusion(cv2.copyTo(image, kept.take(pieces).view(np.uint8)), source)
+        return Fusion(cv2.copyTo(image, kept.take(pieces).view(np.uint8)), np.stack(retrieval), seen)
+
+    @property
+    def cutout(self) -> np.ndarray:
+        """(H, W, 4) not premultiplied."""
+        return cv2.cvtColor(self.image, cv2.COLOR_mRGBA2RGBA)
 
 
-def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
-    """(N, 4) the photo's pixels, from a copy that is not much finer than the result."""
-    cutout = view.cutout_within(np.multiply(view.drawing.size, 1.2 * scale / view.scale))
-    zoom = np.divide(cutout.shape[1::-1], view.drawing.size, dtype=np.float32)
-    return sample(cutout, source * zoom, cv2.INTER_CUBIC).astype(np.float32)
+def prior_logits(evidence: Tensor) -> Tensor:
+    """(B, K, 3, H, W) -> (B, K, H, W) the retrieval map's logits by geometry alone."""
+    return _DECISIVENESS * (evidence[:, :, 1] + 0.01).log()
 
 
-def _blend_photos(person: Person, warp: Warp, row: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
-    """For `count` pixels, whose `row`s are given: colour and matte, how well seen, how calm, and by which photo."""
-    best, seen, calm, mass = np.zeros((4, count), np.float32)
-    rows = [row.take(flow.pixel) for flow in warp.flows]
-    for flow, at in zip(warp.flows, rows, strict=True):
-        for running, values in ((best, flow.visible * flow.merit), (seen, flow.visible), (calm, flow.calm)):
-            running[at] = np.maximum(running.take(at), values)
-    total, source = np.zeros((count, 4), np.float32), np.zeros(count, np.uint8)
-    for number, (view, flow, at) in enumerate(zip(person.views, warp.flows, rows, strict=True), 1):
-        share = flow.visible * flow.merit / (best.take(at) + 1e-12)
-        used = np.flatnonzero(share > 0.45)
-        at, weight = at.take(used), share.take(used) ** _DECISIVENESS
-        colours = _fetch(view, flow.source.take(used, axis=0), warp.stance.camera.scale)
-        colours[:, :3] += flow.tint.take(used, axis=0)
-        torch.from_numpy(total).index_add_(0, torch.from_numpy(at), torch.from_numpy(colours * weight[:, None]))
-        mass[at] += weight
-        source[at[weight > 0.999]] = number
-    return total / (mass[:, None] + 1e-12), seen, calm, source * (seen >= 0.5)
+def blend(views: Tensor, retrieval: Tensor) -> Tensor:
+    """(B, K, C, H, W) views weighted by their (B, K, H, W) retrieval map."""
+    total = views[:, 0] * retrieval[:, :1]
+    for number in range(1, views.shape[1]):
+        total = total.addcmul(views[:, number], retrieval[:, number, None])
+    return total
 
 
-def _shaded_fill(person: Person, warp: Warp) -> np.ndarray:
-    """(N, 3) the completed texture under a soft light. The inside of a skirt faces away, and is darker."""
-    fill = read_atlas(person.texture.fill, warp.uv)
-    dimming = np.where(warp.normals[:, 2] > -0.15, 0.20 - 0.29 * (warp.normals @ _LIGHT).clip(0), np.float32(0.4)) / 2
-    # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
-    brightest = np.maximum(fill[:, 0], np.maximum(fill[:, 1], fill[:, 2]))
-    return fill * (1 - dimming)[:, None] - (dimming * brightest)[:, None]
+def composite(
+    photos: Tensor, fills: Tensor, evidence: Tensor, retrieval: Tensor, paint: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """The (B, 4, H, W) premultiplied picture, and (B, 1, H, W) how much of it the photos gave."""
+    seen = evidence[:, :, 0].amax(1, keepdim=True)
+    if paint is not None:
+        seen = (seen * (1 - paint[:, 4:])).clamp(0, 1)
+    image = blend(fills, retrieval).lerp(blend(photos, retrieval), seen)
+    if paint is not None:
+        colour, matte = image.split([3, 1], 1)
+        image = torch.cat([colour * (1 + paint[:, 3:4]) + matte * paint[:, :3], matte], 1)
+    return image, seen
 
 
-def _soften(image: np.ndarray, edges: np.ndarray, coverage: np.ndarray) -> np.ndarray:
-    """Take the stair steps off the rasteriser's edges."""
-    soft = cv2.cvtColor(cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_RGBA2mRGBA), (3, 3), 0.8), cv2.COLOR_mRGBA2RGBA)
-    soft[..., 3] = coverage * (soft[..., 3] > 0)
-    return cv2.copyTo(soft, edges.view(np.uint8), image)
+def planes(array: np.ndarray) -> Tensor:
+    """(..., H, W, C) -> (1, ..., C, H, W) float. Bytes span 0 to 1."""
+    tensor = torch.from_numpy(array).movedim(-1, -3)[None]
+    return tensor / 255 if array.dtype == np.uint8 else tensor
 
 
-def fuse(person: Person, warp: Warp) -> Fusion:
-    surface, scale = warp.surface, warp.stance.camera.scale
-    (width, height), on_mesh = surface.size, surface.pixel.numpy()
-    # One row for each pixel that anything touches, the mesh's first.
-    touched = np.zeros(height * width, bool)
-    for flow in warp.flows:
-        touched[flow.pixel[len(on_mesh) :]] = True
-    pixel, mesh = np.concatenate([on_mesh, np.flatnonzero(touched)]), slice(len(on_mesh))
-    row = np.zeros(height * width, np.int64)
-    row[pixel] = np.arange(len(pixel))
-    colours, seen, calm, source = _blend_photos(person, warp, row, len(pixel))
+def _displaced(pictures: np.ndarray, flows: np.ndarray) -> np.ndarray:
+    size = size_of(pictures[0])
+    zoom = np.divide(size, size_of(flows[0]), dtype=np.float32)
+    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
+    return np.stack(
+        [
+            cv2.remap(picture, grid + cv2.resize(flow * zoom, size), None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+            for picture, flow in zip(pictures, flows, strict=True)
+        ]
+    )
 
-    # What lies deeper than its surroundings is in their shade, which parts an arm from a coat of its colour.
-    depth = surface.image(warp.depth, -1)
-    covered = (depth > -1).astype(np.float32)
-    around = blur(depth * covered, 0.02 * scale).take(on_mesh) / blur(covered, 0.02 * scale).take(on_mesh).clip(0.05)
-    shade = 1 - 0.18 * ramp(around - warp.depth, 0.004, 0.05) * (1 - calm[mesh])
-    colours[mesh, :3] *= (seen[mesh] * shade)[:, None]
-    colours[mesh, :3] += _shaded_fill(person, warp) * ((1 - seen[mesh]) * shade)[:, None]
-    # The mesh gives the outline, except where the photo's own still holds.
-    own = ramp(calm, 0.4, 0.6)
-    colours[:, 3] *= own
-    colours[mesh, 3] += 255 * (1 - own[mesh])
 
-    def picture(values: np.ndarray) -> np.ndarray:
-        result = np.zeros(height * width, values.dtype)
-        result[pixel] = values
-        return result.reshape(height, width)
+def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
+    """The layers of a mixed outfit, with one photo for each role. Its share is what that role supplies."""
+    photos, evidence = [], []
+    ends = np.cumsum([len(flows) for flows in warp.flows.values()])[:-1]
+    groups = zip((person, *person.donors.values()), *(np.split(stack, ends) for stack in layers[:2]), strict=True)
+    for source, own, maps in groups:
+        photos.append(own[0] if len(own) == 1 else fuse(layers._replace(photos=own, evidence=maps)).image)
+        evidence.append(maps.max(0))
+        assert source.texture.owned is not None
+        owned = warp.surface.image((255 * read_atlas(source.texture.owned, warp.uv)).astype(np.uint8))
+        np.maximum(evidence[-1][..., 1], owned, out=evidence[-1][..., 1])
+    return layers._replace(photos=np.stack(photos), evidence=np.stack(evidence))
 
-    packed = (colours + 0.5).clip(0, 255).astype(np.uint8).view(np.uint32)[:, 0]
-    steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.025 + 4 / scale
-    image = _soften(picture(packed)[..., None].view(np.uint8), steps & dilate(picture(own < 0.5), 1.5), warp.coverage)
-    return Fusion(image, picture(source))
+
+def fuse(layers: Layers, correction: Correction | None = None) -> Fusion:
+    """The correction is enlarged, and never the picture, so the photos keep all their detail."""
+    (width, height), photos = layers.size, layers.photos
+    fills = np.repeat(layers.fill[None], len(photos), 0)
+    if correction:
+        photos, fills = _displaced(photos, correction.photo_flows), _displaced(fills, correction.fill_flows)
+        maps = cv2.resize(np.dstack([correction.paint, *correction.preference]), layers.size)
+    bands, step = [], _BAND // width + 1
+    for rows in (slice(top, top + step) for top in range(0, height, step)):
+        own, others, evidence = (planes(array[:, rows]) for array in (photos, fills, layers.evidence))
+        paint, preference = planes(maps[rows]).tensor_split([PAINT], 1) if correction else (None, 0)
+        retrieval = (prior_logits(evidence) + preference).softmax(1)
+        image, seen = composite(own, others, evidence, retrieval, paint)
+        image = image.minimum(image[:, 3:])
+        bands.append([(255 * part[0] + 0.5).clamp(0, 255).byte() for part in (image, retrieval, seen)])
+    image, retrieval, seen = (torch.cat(parts, 1) for parts in zip(*bands, strict=True))
+    return Fusion(image.permute(1, 2, 0).contiguous().numpy(), retrieval.numpy(), seen[0].numpy())

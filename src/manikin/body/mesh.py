@@ -22,14 +22,14 @@ def neighbour_mean(faces: np.ndarray, count: int) -> sparse.csr_array:
 
 
 @cache
-def _figure_mean() -> sparse.csr_array:
+def figure_mean() -> sparse.csr_array:
     rig = load_rig()
     return neighbour_mean(rig.faces, len(rig.points)).astype(np.float32)
 
 
 def smooth_normals(points: np.ndarray) -> np.ndarray:
     """(V, 3) the posed figure's normals, without the facets and creases of its mesh."""
-    return unit(_figure_mean() @ (_figure_mean() @ vertex_normals(points, load_rig().faces)))
+    return unit(figure_mean() @ (figure_mean() @ vertex_normals(points, load_rig().faces)))
 
 
 def grid_faces(vertices: np.ndarray) -> np.ndarray:

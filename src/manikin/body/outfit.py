@@ -32,13 +32,13 @@ def in_place(views: list[View]) -> np.ndarray:
     return seen
 
 
-def _smoothed(labels: np.ndarray) -> np.ndarray:
+def smoothed(labels: np.ndarray, metres: float) -> np.ndarray:
     """Round off the borders between classes."""
     result = labels.copy()
     for part, band in BAND.items():
         present = np.unique(labels[band])
         if len(present) > 1:
-            shares = [blur_band((labels[band] == label).astype(np.float32), part, 0.009) for label in present]
+            shares = [blur_band((labels[band] == label).astype(np.float32), part, metres) for label in present]
             result[band] = present.take(np.argmax(shares, 0))
     return result
 
@@ -80,7 +80,7 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
             far = faced[band] & ~among(beside, Label.SKIN, Label.BELT) & (labels[band] != Label.BELT)
             reach = 0.008 if part in (Part.L_ARM, Part.R_ARM) else np.where(far, 0.08, 0.008)
             labels[band] = np.where(distance * texel_size(part).mean() < reach, beside, labels[band])
-    labels = np.where(seen > 0, seen, _smoothed(labels))
+    labels = np.where(seen > 0, seen, smoothed(labels, 0.009))
 
     # Whatever else was guessed, an unseen chest or hip is clothed.
     rise, armpit = atlas.above(Joint.L_HIP), np.where(np.abs(atlas.rest[..., 0]) < 0.13, 0.43, 0.36)

@@ -30,9 +30,11 @@ class Texture:
     fill: np.ndarray
     """The fine atlas, uint8: colours for wherever no photo will do."""
     face_is_made_up: bool
+    owned: np.ndarray | None = None
+    """In a mixed outfit, from 0 to 1: what these photos' wearer supplies, whether or not they show it."""
 
 
-def _observe(views: list[View], seen: np.ndarray, alpha: np.ndarray) -> Observed:
+def observe(views: list[View], seen: np.ndarray, alpha: np.ndarray) -> Observed:
     """Each texel from the photo that faces it most squarely. Grazing views do not count."""
     labels, fine = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((FINE * HEIGHT, FINE * WIDTH, 4), np.uint8)
     facing = np.float32(0.3) * (PART != Part.HEAD)
@@ -61,12 +63,13 @@ def _levelling(views: list[View], seen: np.ndarray) -> list[np.ndarray]:
     return [total[..., :3] / (total[..., 3:] + 0.02) for total in sums]
 
 
-def _showing(seen: np.ndarray) -> np.ndarray:
+def showing(seen: np.ndarray) -> np.ndarray:
     # Fingers never line up with the figure's, so a hand that cannot move in one piece is drawn plain.
     return ramp(blur_atlas(seen.astype(np.float32), 0.008), 0.5, 0.95) * ~among(PART, Part.L_HAND, Part.R_HAND)
 
 
-def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_made_up: bool) -> np.ndarray:
+def paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_made_up: bool) -> np.ndarray:
+    """The fine atlas of a figure that wears `labels`."""
     materials = {label: material(label, observed, views) for label in {*np.unique(labels), Label.SKIN}}
     base, bend = base_colours(observed, labels, materials)
     lent, hold = borrowed(observed, labels)
@@ -78,19 +81,19 @@ def _paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_ma
     height = load_atlas().rest[..., 1]
     sole = ramp(height - height[PART == Part.L_FOOT].min(), 0.018, 0.012) * (labels == Label.FOOTWEAR)
     fill *= finer(1 - 0.45 * sole)[..., None]
-    head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] > 0, labels[HEAD]
+    head = fill[_FINE_HEAD], observed.fine[_FINE_HEAD], observed.labels[HEAD] == labels[HEAD], labels[HEAD]
     fill[_FINE_HEAD] = complete_head(*head, face_is_made_up)
     return fill.clip(0, 255).astype(np.uint8)
 
 
 def make_texture(views: list[View], hem: float) -> Texture:
     alpha, seen, head = surface_alpha(views, hem), in_place(views), PART == Part.HEAD
-    observed = _observe(views, seen, alpha)
+    observed = observe(views, seen, alpha)
     if made_up := bool((observed.labels[features()] > 0).mean() < 0.3):
         # What a profile shows of the cheeks would not match the stand-in.
         observed.labels[head & (dilate(face_zone(), 2) | (observed.labels == Label.FACE))] = Label.BACKGROUND
     faced = np.max([view.texels[..., 3] for view in views], 0) > 0.3
     hair = hair_zone((np.stack([view.labels for view in views]) * seen).max(0) * (PART <= Part.TORSO))
     labels = complete_labels(observed.labels, faced & ~head, hair, hem > 0)
-    shown = [np.dstack(pair) for pair in zip(_levelling(views, seen), map(_showing, seen), strict=True)]
-    return Texture(shown, alpha, labels, _paint(views, observed, labels, made_up), made_up)
+    shown = [np.dstack(pair) for pair in zip(_levelling(views, seen), map(showing, seen), strict=True)]
+    return Texture(shown, alpha, labels, paint(views, observed, labels, made_up), made_up)

@@ -65,6 +65,12 @@ class View:
         return self.stance.camera.scale
 
     @property
+    def in_photo(self) -> Stance:
+        """The stance in the photo's own pixels."""
+        window = self.reading.window
+        return Stance(self.stance.turns, self.stance.camera.zoomed(1 / window.zoom[1], window.box[0]))
+
+    @property
     def shows_face(self) -> bool:
         """Whether the face is turned far enough to the camera to be seen from other sides too."""
         return bool(self.stance.turns[Bone.HEAD, 2, 2] > 0.72)

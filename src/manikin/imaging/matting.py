@@ -48,3 +48,9 @@ def cut_out(image: np.ndarray, rough: np.ndarray) -> np.ndarray:
     clean = front + unexplained * alpha / (alpha**2 + (1 - alpha) ** 2) * np.maximum(belief[:, None], alpha**2)
     cutout[y, x] = (np.column_stack([clean, 255 * alpha]) + 0.5).clip(0, 255)
     return cutout
+
+
+def on_white(premultiplied: np.ndarray) -> np.ndarray:
+    """(H, W, 4) uint8 -> (H, W, 3)."""
+    clear = cv2.cvtColor(~premultiplied[..., 3], cv2.COLOR_GRAY2RGB)
+    return cv2.add(cv2.cvtColor(premultiplied, cv2.COLOR_RGBA2RGB), clear)

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from manikin.body.atlas import read_atlas
-from manikin.body.charts import HEIGHT, ROW_PART
 from manikin.body.person import Person
 from manikin.body.rig import Bone, rotate
 from manikin.body.warp import Warp
@@ -33,7 +32,7 @@ def _remedy(person: Person, warp: Warp, filled: np.ndarray) -> str:
     facing = rotate(warp.stance.turns[Bone.SPINE].T, warp.normals[filled]).mean(0)
     side = _SIDES[round(np.arctan2(facing[0], facing[2]) / (np.pi / 2)) % 4]
     known = np.any([view.reading.pose.known for view in person.views], 0)
-    legs = ROW_PART[(warp.uv[filled, 1] * HEIGHT).astype(int).clip(0, HEIGHT - 1)] >= Part.L_LEG
+    legs = warp.parts[filled] >= Part.L_LEG
     if legs.mean() > 0.4 and not known[[Joint.L_ANKLE, Joint.R_ANKLE]].any():
         return f"A full-length photo from {side} would help, or use the upper framing."
     if legs.mean() < 0.6 and not known[Joint.NECK]:

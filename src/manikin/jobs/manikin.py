@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from PIL import Image
 
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture
+from manikin.body.wearer import Kind
 from manikin.core.devices import one_blas_thread, pick_device
 from manikin.core.errors import InputError
 from manikin.core.pose import FEWEST_JOINTS, Pose, Size
@@ -17,15 +18,26 @@ from manikin.core.reading import Reading
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
 from manikin.formats.pictures import PhotoLike, read_photo
+from manikin.jobs.mix import check_kinds, in_own_photo, outfit
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, parse_size
 from manikin.perception.network import PerceptionNet
 from manikin.perception.reader import Reader
+from manikin.umfuse.model import MixMatch, UMFuse
 
 Photos = PhotoLike | Sequence[PhotoLike]
 PoseLike = PhotoLike | Pose | Posture
+Method = Literal["umfuse", "geometric"]
 MAX_PHOTOS = 32
+
+
+def _checked(size: str | Size | None, framing: Framing | None, method: Method) -> Size | None:
+    if framing not in (None, *get_args(Framing)):
+        raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
+    if method not in get_args(Method):
+        raise InputError(f"There is no method {method!r}. Choose umfuse or geometric.")
+    return None if size is None else parse_size(size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +52,18 @@ class Manikin:
 
     reader: Reader
     lifter: Lifter
+    umfuse: UMFuse
+    mixer: MixMatch
 
     @classmethod
     def from_pretrained(cls, weights: str | Path | None = None, *, device: str = "auto") -> "Manikin":
         """Load the shipped weights, or those of a folder or a Hugging Face repository."""
         place, folder = pick_device(device), find_weights(weights)
-        return cls(Reader(PerceptionNet.load(folder), place), Lifter.load(folder))
+        umfuse, mixer = UMFuse.load(folder).to(place), MixMatch.load(folder).to(place)
+        return cls(Reader(PerceptionNet.load(folder), place), Lifter.load(folder), umfuse, mixer)
 
     def save_pretrained(self, folder: str | Path) -> None:
-        for model in (self.reader.network, self.lifter):
+        for model in (self.reader.network, self.lifter, self.umfuse, self.mixer):
             model.save(Path(folder))
 
     def read(self, photo: PhotoLike) -> Reading:
@@ -71,6 +86,7 @@ class Manikin:
         size: str | Size | None = None,
         framing: Framing | None = None,
         background: PhotoLike | None = None,
+        method: Method = "umfuse",
     ) -> Result:
         """The person in a new pose.
 
@@ -81,13 +97,54 @@ class Manikin:
             framing: `full` or `upper`. By default the pose's own, else `full`.
             background: a colour, a picture, `keep` or `transparent`. By default the first photo's if that
                 is a wall or sweep, else white.
+            method: `umfuse`, or `geometric` to leave the networks out, which is quicker and plainer.
         """
-        if framing not in (None, *get_args(Framing)):
-            raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
-        size = None if size is None else parse_size(size)
-        person = person if isinstance(person, Person) else self.capture(person)
+        size, model = _checked(size, framing, method), self.umfuse if method == "umfuse" else None
+        person = self._captured(person)
         with one_blas_thread():
-            return repose(person, self.load_pose(pose, person), self.lifter, size, framing, background)
+            return repose(person, self.load_pose(pose, person), self.lifter, model, size, framing, background)
+
+    def mix(
+        self,
+        person: Person | Photos,
+        *,
+        top: Person | Photos | None = None,
+        bottom: Person | Photos | None = None,
+        dress: Person | Photos | None = None,
+        outer: Person | Photos | None = None,
+        shoes: Person | Photos | None = None,
+        pose: PoseLike | None = None,
+        size: str | Size | None = None,
+        framing: Framing | None = None,
+        background: PhotoLike | None = None,
+        method: Method = "umfuse",
+    ) -> Result:
+        """The person in garments that others wear, each given as a photo or a captured person.
+
+        Without a `pose` this is a try-on: the result is the person's first photo, changed only where the
+        garments are. With one, the other options are as for `repose`.
+        """
+        given: dict[Kind, Person | Photos | None] = {
+            "top": top,
+            "bottom": bottom,
+            "dress": dress,
+            "outer": outer,
+            "shoes": shoes,
+        }
+        photos = {kind: donor for kind, donor in given.items() if donor is not None}
+        check_kinds(set(photos))
+        size, model = _checked(size, framing, method), self.mixer if method == "umfuse" else None
+        if pose is None and any(option is not None for option in (size, framing, background)):
+            raise InputError("A try-on keeps the photo's size, framing and background. Give a pose to change them.")
+        person, donors = self._captured(person), {kind: self._captured(donor) for kind, donor in photos.items()}
+        with one_blas_thread():
+            dressed = outfit(person, donors)
+            if pose is None:
+                return in_own_photo(dressed, model)
+            return repose(dressed.person, self.load_pose(pose, person), self.lifter, model, size, framing, background)
+
+    def _captured(self, person: Person | Photos) -> Person:
+        return person if isinstance(person, Person) else self.capture(person)
 
     def load_pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
         """Look up or read a pose once, for use with many people. `person` sizes a file that has no units."""

@@ -1,6 +1,7 @@
 """What a job returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,6 @@ from PIL import Image
 
 from manikin.formats.pictures import write_picture
 
-FILLED_COLOUR = (128, 128, 128)
 _SOURCE_COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0), (255, 0, 255), (0, 255, 255)]
 SOURCE_COLOURS = np.array([np.multiply(c, 1 - 0.13 * round_) for round_ in range(6) for c in _SOURCE_COLOURS], np.uint8)
 
@@ -16,10 +16,19 @@ SOURCE_COLOURS = np.array([np.multiply(c, 1 - 0.13 * round_) for round_ in range
 @dataclass(frozen=True, eq=False)
 class Result:
     image: Image.Image
-    sources: np.ndarray
-    """(H, W) the index of the photo that each pixel came from; -1 where it is filled in, -2 off the person."""
+    retrieval: dict[int, np.ndarray]
+    """For each photo that was used, by its index: (H, W) uint8, its weight at each pixel; 0 off the person."""
+    seen: np.ndarray
+    """(H, W) bool: where some photo shows the person. The rest of them is filled in."""
     notes: tuple[str, ...]
     """What the user should know about this picture, in plain words."""
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """(H, W) the index of the photo that gave most of each pixel; -1 where it is filled in, -2 off the person."""
+        weights = np.stack(list(self.retrieval.values()))
+        leader = np.array(list(self.retrieval), np.int8).take(weights.argmax(0))
+        return np.where(weights.any(0), np.where(self.seen, leader, -1), -2).astype(np.int8)
 
     @property
     def unseen(self) -> float:
@@ -28,9 +37,10 @@ class Result:
 
     @property
     def explanation(self) -> Image.Image:
-        """`sources` in colour: red, green, blue and so on for the photos in order, and grey for filled in."""
+        """`retrieval` in colour: red, green, blue and so on for the photos in order, and dim where filled in."""
+        colours = np.dstack(list(self.retrieval.values())) @ (SOURCE_COLOURS[list(self.retrieval)] / np.float32(255))
         return Image.fromarray(
-            np.concatenate([[(0, 0, 0), FILLED_COLOUR], SOURCE_COLOURS]).astype(np.uint8)[self.sources + 2]
+            (colours * np.where(self.seen, 1, np.float32(0.6))[..., None]).clip(0, 255).astype(np.uint8)
         )
 
     def save(self, path: str | Path) -> None:

@@ -1,0 +1,134 @@
+"""A captured person as a source of garments: which they wear, and which pixels belong to each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from manikin.body.atlas import PART, load_atlas
+from manikin.body.charts import BAND
+from manikin.body.cloth import Observed
+from manikin.body.outfit import complete_labels, in_place
+from manikin.body.outline import CORE, GROUP
+from manikin.body.person import Person
+from manikin.body.rig import LANDMARKS, load_rig
+from manikin.body.texture import observe
+from manikin.body.view import View
+from manikin.core.parsing import TOPS, Label, Part, among
+from manikin.core.pose import Joint
+from manikin.imaging.borders import snapped
+from manikin.imaging.ops import dilate
+
+Kind = Literal["top", "bottom", "dress", "outer", "shoes"]
+CLASSES: dict[Kind, tuple[Label, ...]] = {
+    "top": (Label.TOP, Label.TIE),
+    "bottom": (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT),
+    "dress": (Label.DRESS, Label.ROMPERS),
+    "outer": (Label.OUTER,),
+    "shoes": (Label.FOOTWEAR, Label.SOCKS),
+}
+WAIST = 0.12
+"""Metres over the hips at which a top meets a bottom, if nothing tells otherwise."""
+LEAST: dict[Kind, float] = {"top": 0.02, "bottom": 0.02, "dress": 0.08, "outer": 0.06, "shoes": 0.002}
+"""Square metres below which a garment is taken for a misreading."""
+
+
+def _areas(views: list[View]) -> np.ndarray:
+    """(Label,) square metres of each class, in the photo that shows the most of it."""
+    return np.max([np.bincount(v.reading.labels[v.reading.person], None, len(Label)) / v.scale**2 for v in views], 0)
+
+
+def _alike(view: View, label: Label, *others: Label) -> bool:
+    """Whether the photo shows the class in the colour of one of the others."""
+    own, *rest = (view.colours[(view.reading.labels == each) & view.reading.person] for each in (label, *others))
+    return any(np.abs(np.median(own, 0) - np.median(other, 0)).max() < 22 for other in rest if len(own) and len(other))
+
+
+def _tidied(view: View, dress: bool, strays: list[Label]) -> View:
+    """The view with one class to a garment. A dress is easily read in patches of top and skirt, and they as dress."""
+    reading, hips = view.reading, view.drawing.points[LANDMARKS][[Joint.L_HIP, Joint.R_HIP], 1].mean()
+    labels = snapped(view.colours, reading.labels, reading.person, 0.025 * view.scale)
+    labels[reading.labels == Label.FACE] = Label.FACE
+    upper = (np.arange(len(labels))[:, None] < hips - (WAIST - 0.02) * view.scale) | (GROUP.take(reading.parts) != CORE)
+    patches = among(labels, *CLASSES["dress"], *strays)
+    if dress:
+        labels[patches | among(labels, Label.TOP, Label.SKIRT)] = Label.DRESS
+        if _alike(view, Label.PANTS, Label.DRESS):  # a jumpsuit
+            labels[labels == Label.PANTS] = Label.ROMPERS
+    else:
+        lower = np.where(among(labels, *strays), Label.TOP, Label.SKIRT if view.figure.hem else Label.PANTS)
+        labels = np.where(patches, np.where(upper, Label.TOP, lower), labels).astype(np.uint8)
+    belt = (labels == Label.BELT) & reading.person
+    beside = labels[dilate(belt, 0.02 * view.scale) & ~belt & reading.person]
+    if (beside == Label.OUTER).sum() > 0.6 * len(beside):  # a coat's own belt stays with it
+        labels[belt] = Label.OUTER
+    return replace(view, reading=replace(reading, labels=labels))
+
+
+@dataclass(frozen=True, eq=False)
+class Wearer:
+    captured: Person
+    views: list[View]
+    """The person's, with their classes tidied."""
+
+    @staticmethod
+    def of(person: Person, split: bool = False) -> "Wearer":
+        """With `split`, a dress counts as a top and a skirt."""
+        areas = _areas(person.views)
+        dress = areas[list(CLASSES["dress"])].sum() > areas[[Label.TOP, Label.SKIRT]].sum() + areas[Label.PANTS] / 2
+        strays = [Label.OUTER] * bool(areas[Label.OUTER] < LEAST["outer"])  # so little of a coat is a part of the top
+        strays += [label for label in (Label.NECKWEAR, Label.NECKLACE) if _alike(person.views[0], label, *TOPS)]
+        return Wearer(person, [_tidied(view, dress and not split, strays) for view in person.views])
+
+    @cached_property
+    def areas(self) -> np.ndarray:
+        return _areas(self.views)
+
+    def area(self, kind: Kind) -> float:
+        return float(self.areas[[label for label in CLASSES[kind] if label != Label.BELT]].sum())
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind in CLASSES if self.area(kind) >= LEAST[kind]]
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        return in_place(self.views)
+
+    @cached_property
+    def observed(self) -> Observed:
+        """With the skirt's tube even where nothing hangs, since another outfit may have it drawn."""
+        return observe(self.views, self.seen, np.ones(PART.shape, np.float32))
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """(HEIGHT, WIDTH) the captured texture's classes, tidied."""
+        captured = self.captured.texture.labels
+        tidied = np.where(self.observed.labels > 0, self.observed.labels, captured)
+        return np.where(
+            among(tidied, Label.NECKWEAR, Label.NECKLACE) & (self.areas.take(tidied) == 0), np.uint8(Label.TOP), tidied
+        )
+
+    def without(self, *classes: Label) -> np.ndarray:
+        """(HEIGHT, WIDTH) a class for every texel, once these are taken away."""
+        seen = self.observed.labels * ~among(self.observed.labels, *classes)
+        faced = np.max([view.texels[..., 3] for view in self.views], 0) > 0.3
+        return complete_labels(seen, faced & (PART != Part.HEAD), np.zeros_like(faced), self.captured.figure.hem > 0)
+
+    def span(self, *classes: Label) -> np.ndarray:
+        """The lowest and highest rise over the hips at which these are seen on the trunk; NaN if they are not."""
+        own = among(self.observed.labels, *classes) & among(PART, Part.TORSO, Part.L_LEG, Part.R_LEG)
+        if not (columns := own[BAND[Part.TORSO]].sum(0) > 3).any():
+            return np.full(2, np.nan)
+        rise = np.where(own, load_atlas().above(Joint.L_HIP), np.nan)[:, columns]
+        return np.array([np.percentile(np.nanmin(rise, 0), 60), np.percentile(np.nanmax(rise, 0), 40)])
+
+    def stretched(self, wanted: list[float], shown: list[float]) -> "Wearer":
+        """The wearer with their trunk's cloth slid, so that what is `shown` at some rises lies at the `wanted` ones."""
+        rig = load_rig()
+        rise = rig.points[:, 1] - rig.points[LANDMARKS][Joint.L_HIP, 1]
+        lift = np.interp(rise, wanted, np.subtract(shown, wanted)) * (GROUP[rig.part] == CORE)
+        shift = np.outer(lift, [0, -1, 0]).astype(np.float32)
+        drawings = (replace(view.drawing, points=view.drawing.points + view.scale * shift) for view in self.views)
+        return Wearer(self.captured, [replace(v, drawing=d) for v, d in zip(self.views, drawings, strict=True)])

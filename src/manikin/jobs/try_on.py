@@ -1,0 +1,58 @@
+"""Put new garments into the person's own photo, and leave every other pixel as it is."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from manikin.body.atlas import read_atlas
+from manikin.body.dressing import OVER_CLOTHES, Dressed
+from manikin.body.view import View
+from manikin.core.parsing import Label, Part, among
+from manikin.core.roles import ROLE_OF, Role
+from manikin.imaging.backdrop import uncovered
+from manikin.imaging.ops import blur, dilate, nearest, ramp
+from manikin.jobs.figure import Drawn
+from manikin.jobs.result import Result
+
+_ARMS = (Part.L_ARM, Part.R_ARM, Part.L_HAND, Part.R_HAND)
+
+
+def _in_front(dressed: Dressed, old: np.ndarray, parts: np.ndarray, drawn_parts: np.ndarray) -> np.ndarray:
+    """(H, W) what stays before the new garments: hair, hands, bags, and clothes that are worn over them."""
+    roles, skin = set(dressed.person.donors), among(old, Label.SKIN, Label.RING, Label.WRISTWEAR)
+    front = among(old, *OVER_CLOTHES, Label.BAG) | skin & among(parts, Part.L_HAND, Part.R_HAND)
+    front |= skin & among(parts, *_ARMS) & ~among(drawn_parts, *_ARMS, Part.NONE)
+    kept = ~among(old, *dressed.taken_off)
+    if Role.OUTER not in roles:
+        front |= kept & among(ROLE_OF.take(old), Role.OUTER, *[Role.TOP] * (Role.TOP not in roles))
+    return front
+
+
+def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
+    """`drawn` is the dressed figure in the stance that it has in `view`."""
+    reading, warp = view.reading, drawn.warp
+    photo, old, scale = reading.photo, reading.parsing, view.scale / reading.window.zoom[1]
+
+    def in_photo(values: np.ndarray) -> np.ndarray:
+        return warp.window.paste(warp.surface.image(values), photo.size, smooth=False)
+
+    drawn_parts = in_photo(warp.parts)
+    fresh, on_mesh = in_photo(read_atlas(dressed.fresh, warp.uv)) > 0.5, drawn_parts != Part.NONE
+    front = _in_front(dressed, old, reading.window.paste(reading.parts, photo.size, smooth=False), drawn_parts)
+    # What stands out beside a new garment, such as a calf wider than its trousers, goes too.
+    distance, closest = nearest(on_mesh)
+    beside = fresh.take(closest) & ~on_mesh & (distance < 0.06 * scale)
+    off = among(old, *dressed.taken_off) | beside & (old != Label.BACKGROUND) & ~front
+    kept = (old != Label.BACKGROUND) & ~off
+    gone = (dilate(off, 0.012 * scale) & ~kept | dilate(off, 0.004 * scale)) & ~front
+    changed = (fresh | gone | beside) & ~front
+
+    behind = uncovered(photo.pixels, dilate(old != Label.BACKGROUND, 0.012 * scale), gone)
+    result = drawn.on(Image.fromarray(behind))
+    weight = ramp(blur(changed.astype(np.float32), max(0.002 * scale, 0.6)), 0.25, 0.9)
+    weight[among(old, Label.FACE)] = 0
+    pixels = cv2.blendLinear(np.asarray(result.image), photo.pixels, weight, 1 - weight)
+
+    new, own = weight > 0.5, np.uint8(255) * (old != Label.BACKGROUND)
+    retrieval = {index: np.where(new, maps, own * (index == 0)) for index, maps in result.retrieval.items()}
+    return Result(Image.fromarray(pixels), retrieval, result.seen | ~new, ())

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from PIL import Image
+from test_repose import lettering
+
+from manikin import DONORS, EXAMPLE, InputError
+from manikin.core.parsing import Label, Part, among
+from manikin.evaluation.metrics import colour_distance
+from manikin.imaging.ops import dilate
+
+
+@pytest.fixture(scope="module")
+def dotted(manikin):
+    return manikin.capture(DONORS["dress"])
+
+
+@pytest.fixture(scope="module")
+def sweater(manikin):
+    return manikin.capture(DONORS["sweater"])
+
+
+def pixels(person, *labels):
+    return person.photos[0].pixels[among(person.readings[0].parsing, *labels)]
+
+
+def changed(result, person):
+    return (np.asarray(result.image) != person.photos[0].pixels).any(2)
+
+
+def test_a_try_on_changes_the_garment_and_nothing_else(manikin, frontal, sweater):
+    result, before = manikin.mix(frontal, top=sweater), frontal.readings[0].parsing
+    new = result.sources == 1
+    assert colour_distance(np.asarray(result.image)[new], pixels(sweater, Label.TOP)) < 6
+    assert new[before == Label.TOP].mean() > 0.8
+    assert not changed(result, frontal)[among(before, Label.FACE, Label.HAIR, Label.FOOTWEAR)].any()
+    assert not changed(result, frontal)[~dilate(new | (before == Label.TOP), 32)].any()
+
+
+def test_a_short_sleeve_bares_the_arm_in_the_persons_own_tone(manikin, frontal, sweater):
+    result, reading = manikin.mix(sweater, top=frontal), sweater.readings[0]
+    image = np.asarray(result.image)
+    forearms = reading.pose.points[[[3, 4], [6, 7]]].mean(1).astype(int)
+    for x, y in forearms:
+        assert colour_distance(image[y - 4 : y + 4, x - 3 : x + 3].reshape(-1, 3), pixels(sweater, Label.FACE)) < 10
+    assert lettering(result.image) is not None
+    assert ((image[..., 0] > 130) & (image[..., 1] < 60)).sum() < 100  # nothing is left of the red sweater
+
+
+@pytest.mark.parametrize("pose", [None, "walk"])
+def test_a_long_dress_replaces_top_and_trousers_and_has_no_legs(manikin, frontal, dotted, pose):
+    result = manikin.mix(frontal, dress=dotted, pose=pose)
+    image, dress = np.asarray(result.image).astype(int), result.retrieval[1] > 127
+    for row in dress[450:620]:
+        assert row.sum() == np.ptp(np.flatnonzero(row)) + 1 > 80
+    assert (image[..., 2] - image[..., 0] > 45)[~dress].sum() < 100  # jeans
+    assert ((image[..., 0] - image[..., 2] > 150) & (image[..., 1] > 140)).sum() < 100  # the yellow shirt
+    assert 0.05 < (image[dress].min(1) > 170).mean() < 0.3  # the dots are still there
+
+
+def test_hands_and_hair_that_were_in_front_stay_in_front(manikin, frontal, dotted):
+    person = manikin.capture(manikin.repose(frontal, "hands-on-hips", method="geometric").image)
+    reading = person.readings[0]
+    parts = reading.window.paste(reading.parts, reading.photo.size, smooth=False)
+    front = among(parts, Part.L_HAND, Part.R_HAND) & (reading.parsing == Label.SKIN) | (reading.parsing == Label.HAIR)
+    assert dilate(front, -3).sum() > 400
+    assert changed(manikin.mix(person, dress=dotted), person)[dilate(front, -3)].mean() < 0.03
+
+
+def test_each_garment_comes_from_its_own_photo_in_one_pass(manikin, person, frontal, dotted, sweater):
+    result = manikin.mix(dotted, top=sweater, bottom=person, shoes=sweater, pose="stand", size="256x384")
+    explanation, heights = np.asarray(result.explanation), np.arange(384)[:, None]
+    assert result.image.size == (256, 384)
+    middles = [np.average(heights * np.ones(256), weights=result.retrieval[index]) for index in (1, 2, 3)]
+    assert 80 < middles[0] < 170 < middles[1] < 320 < middles[2]
+    assert explanation[int(middles[0]), 128].tolist() == [0, 255, 0]
+    assert colour_distance(np.asarray(result.image)[result.sources == 2], pixels(frontal, Label.PANTS)) < 6
+
+
+def test_half_a_dress_stays_on_with_a_new_top(manikin, frontal, dotted):
+    assert not changed(manikin.mix(dotted, top=frontal), dotted)[460:].any()
+
+
+@pytest.mark.parametrize("kind", ["dress", "outer"])
+def test_a_donor_without_the_garment_is_named(manikin, frontal, sweater, kind):
+    with pytest.raises(InputError, match=r"No .* found in .*sweater\.jpg.*top, bottom, shoes"):
+        manikin.mix(frontal, **{kind: sweater})
+
+
+def test_bad_mixes(manikin, frontal, dotted, sweater):
+    for options, message in [
+        ({}, "at least one of: top"),
+        ({"dress": dotted, "top": sweater}, "both top and bottom"),
+        ({"top": sweater, "size": "200x300"}, "Give a pose"),
+        ({"top": sweater, "method": "magic"}, "umfuse or geometric"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            manikin.mix(frontal, **options)
+    with pytest.raises(InputError, match="does not show where"):
+        manikin.mix(Image.open(EXAMPLE[0]).crop((60, 0, 452, 430)), shoes=sweater)
+
+
+def test_the_command_keeps_its_inputs(cli):
+    Image.open(DONORS["dress"]).save("dress.png")
+    status, _, error = cli("mix", "--person", EXAMPLE[0], "--dress", "dress.png", "-o", "dress.png")
+    assert status == 1 and "one of the inputs" in error
