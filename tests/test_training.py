@@ -17,6 +17,8 @@ class Killed(Exception):
 class Upright:
     """Teach a tiny lifter that every bone stands unturned."""
 
+    critic = None
+
     def __init__(self, dies_after=np.inf):
         self.steps_left = dies_after
 

@@ -14,7 +14,7 @@ from manikin.core.errors import InputError
 from manikin.data.crops import Cropper
 from manikin.data.example import UNKNOWN, Example
 from manikin.data.photos import Street, Studio
-from manikin.data.shards import write_shard
+from manikin.data.shards import check_seed, write_shard
 from manikin.data.skirts import cut_skirts, reskirted
 from manikin.data.teacher import teach
 from manikin.jobs.manikin import Manikin
@@ -46,6 +46,8 @@ def _examples(root: Path, rng: np.random.Generator, teacher: Manikin | None, onl
         "synthetic": (iter(cropper.synthetic, None), 0.45, 0.30),
         "nobody": (iter(cropper.nobody, None), 0.02, 0.02),
     }
+    if only not in (None, *sources):
+        raise InputError(f"There are no crops of the kind {only!r}. Choose from: {', '.join(sources)}.")
     chances = np.array([shares[teacher is not None] * (only in (None, name)) for name, (_, *shares) in sources.items()])
     if not chances.any():
         raise InputError(f"Crops of the kind {only!r} need a --teacher.")
@@ -76,8 +78,7 @@ def prepare_perception(
 
     A `teacher` labels the street photos that have no mask, and gives real photos their surface coordinates.
     """
-    if seed < 0 or any(folder.glob(f"{seed:03d}-*.npy")):
-        raise InputError(f"Choose a --seed of 0 or more that {folder} does not hold yet, not {seed}.")
+    check_seed(folder, seed)
     examples, backbone = _examples(root, np.random.default_rng(seed), teacher, only), Backbone(device)
     for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
         rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]

@@ -22,16 +22,21 @@ from manikin.jobs.manikin import Manikin
 from manikin.perception.reader import decode
 
 
-def teach(manikin: Manikin, example: Example) -> Example:
-    """The example with what it lacks filled in; or as it is, if the model cannot make it out."""
-    size, marked = size_of(example.image), np.isfinite(example.joints[:, 0])
-    box = whole(size)
+def glance(manikin: Manikin, example: Example) -> Reading:
+    """A reading from one look, which the example's labels aim and limit to the classes worn."""
+    box, marked = whole(size_of(example.image)), np.isfinite(example.joints[:, 0])
     if example.person.any():
         box = grown(mask_box(example.person), 0.04)
     elif marked.sum() > 12:
         box = grown(point_box(example.joints[marked, :2]), 0.13)
+    return decode(manikin.reader.look(example.image, box), Photo(example.image, "example"), example.worn)
+
+
+def teach(manikin: Manikin, example: Example) -> Example:
+    """The example with what it lacks filled in; or as it is, if the model cannot make it out."""
+    size, marked = size_of(example.image), np.isfinite(example.joints[:, 0])
     try:
-        reading = decode(manikin.reader.look(example.image, box), Photo(example.image, "example"), example.worn)
+        reading = glance(manikin, example)
     except InputError:
         return example
     labels = _labels(example, reading)

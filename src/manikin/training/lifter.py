@@ -17,6 +17,8 @@ from manikin.training.loop import Batch
 
 
 class LifterTask:
+    critic: nn.Module | None = None
+
     def __init__(self, root: Path) -> None:
         self.poses = PoseSampler(root)
 

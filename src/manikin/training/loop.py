@@ -8,11 +8,11 @@ import time
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol, cast
 
 import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from PIL import Image
 from rich.progress import Progress
 from torch import Tensor, nn
@@ -32,6 +32,9 @@ Batch = dict[str, Tensor]
 class Task(Protocol):
     """What a model brings to the loop."""
 
+    critic: nn.Module | None
+    """An adversary, which gets an optimiser of its own. The loop may put a wrapped one in its place."""
+
     def batch(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]: ...
 
     def losses(self, model: nn.Module, batch: Batch) -> dict[str, Tensor]:
@@ -49,7 +52,9 @@ class TrainingConfig:
     """The same in steps. With both, the run ends at whichever comes first."""
     batch: int = 8
     learning_rate: float = 2e-3
+    optimiser: Literal["muon", "adam"] = "muon"
     weight_decay: float = 0.05
+    """Muon's alone."""
     ema: float = 0.995
     seed: int = 0
     save_every: float = 120
@@ -60,6 +65,11 @@ class TrainingConfig:
         lengths = [length for length in (self.minutes, self.steps) if length is not None]
         if not lengths or min(*lengths, self.batch) <= 0:
             raise InputError("Give the run a length with --minutes or --steps. Both, and --batch, must be positive.")
+
+    def optimiser_for(self, model: nn.Module) -> torch.optim.Optimizer:
+        if self.optimiser == "adam":
+            return torch.optim.Adam(model.parameters(), self.learning_rate, (0.0, 0.999))
+        return Muon(model.parameters(), self.learning_rate, self.weight_decay)
 
     def progress(self, step: int, seconds: float) -> float:
         return max(step / (self.steps or np.inf), seconds / 60 / (self.minutes or np.inf))
@@ -73,31 +83,35 @@ class Trainer:
 
     def __init__(self, model: Model, task: Task, config: TrainingConfig, folder: Path) -> None:
         self.task, self.config, self.weights, self.folder = task, config, folder, folder / model.name
-        self.accelerator = Accelerator(cpu=pick_device(config.device).type == "cpu")
+        sparing = DistributedDataParallelKwargs(find_unused_parameters=True)
+        self.accelerator = Accelerator(cpu=pick_device(config.device).type == "cpu", kwargs_handlers=[sparing])
         self.model = model.to(self.accelerator.device).train()
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
-        self.optimiser = Muon(self.model.parameters(), config.learning_rate, config.weight_decay)
+        self.players = [self.model, *([task.critic.to(self.accelerator.device).train()] if task.critic else [])]
+        self.optimisers = [config.optimiser_for(player) for player in self.players]
         self.step, self.seconds = 0, 0.0
         if (self.folder / "checkpoint.pt").exists():
             self._resume()
 
     def run(self) -> Model:
         config, device = self.config, self.accelerator.device
-        model, optimiser = self.accelerator.prepare(self.model, self.optimiser)
+        model, *critic = map(self.accelerator.prepare, self.players)
+        self.task.critic = critic[0] if critic else None
         recent: dict[str, list[float]] = defaultdict(list)
         started, saved = time.monotonic() - self.seconds, self.seconds
         with Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar:
             line = bar.add_task(self.model.name, total=1)
             while (done := config.progress(self.step, self.seconds)) < 1:
                 rate = config.learning_rate * min((self.step + 1) / 40, 1, 0.02 + (1 - done) / 0.6)
-                optimiser.param_groups[0]["lr"] = rate
                 with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
                     losses = self.task.losses(model, self._batch(self.step + 1))
                 total = torch.stack(list(losses.values())).sum()
                 self.accelerator.backward(total)
-                self.accelerator.clip_grad_norm_(model.parameters(), 5.0)
-                optimiser.step()
-                optimiser.zero_grad()
+                for player, optimiser in zip(self.players, self.optimisers, strict=True):
+                    optimiser.param_groups[0]["lr"] = rate
+                    self.accelerator.clip_grad_norm_(player.parameters(), 5.0)
+                    optimiser.step()
+                    optimiser.zero_grad()
                 self._update_average()
                 # Every process must stop at the same step, so they share one clock.
                 clock = torch.tensor(time.monotonic() - started, device=device)
@@ -125,7 +139,9 @@ class Trainer:
             mean.copy_(mean.lerp(value, 1 - decay) if mean.is_floating_point() else value)
 
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
-        return {"model": self.model, "average": self.average, "optimiser": self.optimiser}
+        players = dict(zip(("model", "critic"), self.players, strict=False))
+        optimisers = dict(zip(("optimiser", "critic_optimiser"), self.optimisers, strict=False))
+        return {**players, "average": self.average, **optimisers}
 
     def _save(self, recent: dict[str, list[float]]) -> None:
         if not self.accelerator.is_main_process:
@@ -135,7 +151,8 @@ class Trainer:
         torch.save({"format_version": CHECKPOINT_VERSION, **place, **state}, buffer := io.BytesIO())
         write_atomically(self.folder / "checkpoint.pt", buffer.getvalue())
         write_atomically(self.folder / "training.json", json.dumps(asdict(self.config), indent=2).encode())
-        self.average.save(self.weights)
+        for model in (self.average, *self.players[1:]):
+            cast(Model, model).save(self.weights)
         with torch.inference_mode():
             sheet = self.task.sheet(self.average, self._batch(0))
         write_picture(sheet, self.folder / "samples.png")

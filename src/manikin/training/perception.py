@@ -86,6 +86,8 @@ def _joint_losses(maps: Maps, batch: Batch) -> dict[str, Tensor]:
 
 
 class PerceptionTask:
+    critic: nn.Module | None = None
+
     def __init__(self, prepared: Path) -> None:
         self.shards = Shards(prepared)
 
