@@ -3,13 +3,14 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 
 from manikin.body.person import Person
 from manikin.core.parsing import Label, among
@@ -18,11 +19,13 @@ from manikin.core.reading import Reading
 from manikin.core.window import Window, whole
 from manikin.data.example import SKIN_OR_FACE
 from manikin.data.photos import Shot, Street, Studio
-from manikin.evaluation.metrics import class_iou, confusion, dino_distance, person_iou, psnr
+from manikin.evaluation.metrics import Scores, class_iou, confusion, likeness, person_iou, psnr
+from manikin.evaluation.mixes import Mixes
+from manikin.evaluation.views import score_views
 from manikin.jobs.manikin import Manikin
 from manikin.perception.backbone import Backbone
+from manikin.umfuse.model import UMFuse
 
-Scores = dict[str, float]
 SCORED_CLASSES = [*range(Label.FACE), Label.SKIN]
 
 
@@ -31,13 +34,12 @@ def _as_filed(pose: Pose) -> Pose:
     return Pose(pose.points[:OPENPOSE_JOINTS], pose.confidence[:OPENPOSE_JOINTS], pose.size)
 
 
-def _squared(image: Image.Image) -> np.ndarray:
-    return np.asarray(ImageOps.pad(image, (256, 256), Image.Resampling.BILINEAR, "white"))
-
-
 class Evaluation:
-    def __init__(self, manikin: Manikin, root: Path) -> None:
+    def __init__(
+        self, manikin: Manikin, root: Path, tuples: int = 300, rivals: dict[str, UMFuse] | None = None
+    ) -> None:
         self.manikin, self.street, self.studio = manikin, Street(root), Studio(root)
+        self.tuples, self.rivals, self.mixes = tuples, rivals or {}, Mixes(manikin, self.street)
 
     @cached_property
     def _readings(self) -> dict[Shot, Reading]:
@@ -78,16 +80,27 @@ class Evaluation:
         """Each photo re-posed to its own joints, a tenth smaller or larger and a tenth of its width aside.
 
         PSNR is taken against the photo moved likewise, over the part of the canvas that it still covers.
+        `psnr_from_all` is the same with every photo of the outfit given.
         """
-        scores = []
+        alone: list[float] = []
+        together: list[float] = []
+        outfits = cache(self._outfit)
         for (shot, person), zoom in zip(self._people.items(), itertools.cycle([0.9, 0.9, 1.1, 1.1])):
             photo, size = person.photos[0], np.array(person.photos[0].size)
             shift = size * ((1 - zoom) / 2 + np.array([0.1 if shot.view == "back" else -0.1, 0]))
-            result = self.manikin.repose(person, _as_filed(self._readings[shot].pose).moved(zoom, shift, photo.size))
+            pose = _as_filed(self._readings[shot].pose).moved(zoom, shift, photo.size)
             window = Window((whole(photo.size) - shift) / zoom, photo.size)
             covered = window.cut(np.full(size[::-1], 255, np.uint8)) == 255
-            scores.append(psnr(np.asarray(result.image)[covered], window.cut(photo.pixels)[covered]))
-        return {"photos": len(scores), "psnr": fmean(scores), "lowest_psnr": min(scores)}
+            # The photo itself goes first, since the first one gives the background.
+            everyone = outfits(shot.group)
+            everyone = replace(everyone, readings=sorted(everyone.readings, key=lambda other: other.photo is not photo))
+            for scores, source in ((alone, person), (together, everyone)):
+                result = np.asarray(self.manikin.repose(source, pose).image)
+                scores.append(psnr(result[covered], window.cut(photo.pixels)[covered]))
+        return {"photos": len(alone), "psnr": fmean(alone), "lowest_psnr": min(alone), "psnr_from_all": fmean(together)}
+
+    def _outfit(self, group: str) -> Person:
+        return Person.capture([r for shot, r in self._readings.items() if shot.group == group], self.manikin.lifter)
 
     def pairs(self) -> Scores:
         """Each photo re-posed to the joints read from each other photo of its outfit, legs-only photos aside."""
@@ -95,12 +108,19 @@ class Evaluation:
         shots = [shot for shot in self._readings if shot.framing != "lower"]
         for source, target in itertools.permutations(shots, 2):
             if source.group == target.group:
-                truth, unchanged = (_squared(Image.fromarray(self._readings[s].photo.pixels)) for s in (target, source))
-                result = _squared(self.manikin.repose(self._people[source], self._readings[target].pose).image)
-                for prefix, image in (("", result), ("unchanged_", unchanged)):
-                    scores[f"{prefix}psnr"].append(psnr(image, truth))
-                    scores[f"{prefix}dino_distance"].append(dino_distance(backbone, image, truth))
+                truth, unchanged = (Image.fromarray(self._readings[shot].photo.pixels) for shot in (target, source))
+                repose = partial(self.manikin.repose, self._people[source], self._readings[target].pose)
+                images = {"": repose().image, "geometric_": repose(method="geometric").image, "unchanged_": unchanged}
+                for prefix, image in images.items():
+                    for metric, value in likeness(backbone, image, truth).items():
+                        scores[prefix + metric].append(value)
         return {"pairs": len(scores["psnr"])} | {name: fmean(values) for name, values in scores.items()}
+
+    def views(self) -> Scores:
+        return score_views(self.manikin, self.street.root, self.tuples, self.rivals)
+
+    def mix(self) -> Scores:
+        return self.mixes.colours() | self.mixes.joint_or_in_turn()
 
 
 PROTOCOLS: dict[str, Callable[[Evaluation], Scores]] = {
@@ -108,4 +128,6 @@ PROTOCOLS: dict[str, Callable[[Evaluation], Scores]] = {
     "joints": Evaluation.joints,
     "shifted": Evaluation.shifted,
     "pairs": Evaluation.pairs,
+    "views": Evaluation.views,
+    "mix": Evaluation.mix,
 }

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import get_args
 
+import numpy as np
 from PIL import Image
 
 from manikin.evaluation.protocols import Evaluation
 from manikin.formats.pictures import write_picture
 from manikin.imaging.sheet import contact_sheet
+from manikin.jobs.manikin import Method
 
 POSES = ("walk", "hands-on-hips", "wave", "three-quarter", "side", "back")
 SIZE = (512, 768)
@@ -26,9 +29,15 @@ def subjects(evaluation: Evaluation) -> dict[str, list[Path]]:
 
 
 def write_sheets(evaluation: Evaluation, folder: Path) -> None:
-    """A sheet for each subject: the photos, and then each pose."""
+    """A sheet for each subject, with the geometric result of each pose under UMFuse's; and one for each try-on."""
     for name, photos in subjects(evaluation).items():
         person = evaluation.manikin.capture(photos)
-        results = [evaluation.manikin.repose(person, pose, size=SIZE).image for pose in POSES]
-        row = [*(Image.fromarray(photo.pixels) for photo in person.photos), *results]
-        write_picture(contact_sheet([row], SIZE[1]), folder / f"{name}.png")
+        rows = [
+            [*(Image.fromarray(photo.pixels) for photo in person.photos)]
+            + [evaluation.manikin.repose(person, pose, size=SIZE, method=method).image for pose in POSES]
+            for method in get_args(Method)
+        ]
+        write_picture(contact_sheet(rows, SIZE[1]), folder / f"{name}.png")
+    for name, kind, donor, result in evaluation.mixes.try_ons():
+        row = [*(evaluation.street.example(photo).image for photo in (name, donor)), np.asarray(result.image)]
+        write_picture(contact_sheet([row], result.image.height), folder / f"mix-{name}-{kind}-{donor}.png")

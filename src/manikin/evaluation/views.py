@@ -1,0 +1,70 @@
+"""UMFuse's Tables 1 and 2, on synthetic people that no training has seen."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from rich.progress import track
+
+from manikin.body.person import Person
+from manikin.core.console import CONSOLE
+from manikin.core.photo import size_of
+from manikin.core.pose import OPENPOSE_JOINTS, Pose
+from manikin.data.example import Example
+from manikin.data.lessons import Lessons
+from manikin.evaluation.metrics import Scores, interval, likeness
+from manikin.jobs.manikin import Manikin
+from manikin.perception.backbone import Backbone
+from manikin.umfuse.closest import closest
+from manikin.umfuse.model import UMFuse
+
+_SEED = (1, 1)  # preparing takes a single number as its seed, and so never makes these people
+_BEST = "3_views"
+
+
+def _pictures(
+    manikin: Manikin, rivals: dict[str, UMFuse], sources: list[Example], target: Example
+) -> Iterator[tuple[str, Image.Image]]:
+    readings = [manikin.read(Image.fromarray(example.image)) for example in sources]
+    pose = Pose(target.joints[:OPENPOSE_JOINTS, :2], np.ones(OPENPOSE_JOINTS), size_of(target.image))
+    nearest = readings[closest([reading.pose for reading in readings], pose)]
+    for name, given in (
+        ("1_view", readings[:1]),
+        ("closest_view", [nearest]),
+        ("2_views", readings[:2]),
+        (_BEST, readings),
+    ):
+        person = Person.capture(given, manikin.lifter)
+        yield name, manikin.repose(person, pose, background="white").image
+    yield "geometric", manikin.repose(person, pose, background="white", method="geometric").image
+    for name, model in rivals.items():
+        yield name, replace(manikin, umfuse=model).repose(person, pose, background="white").image
+
+
+def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFuse]) -> Scores:
+    """Each row's means with their 95% intervals, and its gap in PSNR to three views, paired by tuple.
+
+    `rivals` are other models, which get all three views.
+    """
+    lessons, backbone = (
+        Lessons(manikin, root, np.random.default_rng(_SEED)),
+        Backbone(torch.device("cpu"), torch.float32),
+    )
+    rows: dict[str, list[Scores]] = defaultdict(list)
+    for _ in track(range(count), "Scoring", console=CONSOLE):
+        *sources, target = (example for example, _ in lessons.photo_shoot(4))
+        for name, image in _pictures(manikin, rivals, sources, target):
+            rows[name].append(likeness(backbone, image, Image.fromarray(target.image)))
+    scores: Scores = {"tuples": count}
+    for name, row in rows.items():
+        for metric in row[0]:
+            scores |= interval(f"{name}_{metric}", [one[metric] for one in row])
+        if name != _BEST:
+            scores |= interval(
+                f"{name}_psnr_gap", [a["psnr"] - b["psnr"] for a, b in zip(row, rows[_BEST], strict=True)]
+            )
+    return scores
