@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from manikin import EXAMPLE
+from manikin import DONORS, EXAMPLE
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/repose.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/repose.md", "docs/mix.md"])
 def test_examples_run(cli, page):
-    for photo in EXAMPLE:
+    for photo in (*EXAMPLE, *DONORS.values()):
         shutil.copy(photo, ".")
     blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     for language, code in blocks:

@@ -5,7 +5,7 @@ from PIL import Image
 
 from manikin import EXAMPLE
 from manikin.data.photos import Street
-from manikin.evaluation.metrics import class_iou, confusion, dino_distance, person_iou, psnr
+from manikin.evaluation.metrics import class_iou, colour_distance, confusion, dino_distance, kid, person_iou, psnr, ssim
 from manikin.evaluation.protocols import Evaluation
 from manikin.imaging.backdrop import is_studio
 from manikin.perception.backbone import REPOSITORY, REVISION, Backbone, normalise
@@ -19,6 +19,22 @@ def test_iou_by_hand():
 
 def test_psnr_by_hand():
     assert psnr(np.zeros(4), np.full(4, 25.5)) == pytest.approx(20)
+
+
+def test_ssim_of_flat_pictures_compares_their_light_alone():
+    dark, light = np.full((2, 20, 20, 3), np.reshape([50, 100], (2, 1, 1, 1)))
+    assert ssim(dark, light) == pytest.approx((2 * 50 * 100 + 6.5025) / (50**2 + 100**2 + 6.5025))
+    noise = np.random.default_rng(0).integers(256, size=(40, 40, 3))
+    assert ssim(noise, noise) == pytest.approx(1) and ssim(noise, 255 - noise) < -0.9
+
+
+def test_kid_is_near_zero_only_for_one_distribution():
+    first, second = torch.randn(2, 400, 16, generator=torch.Generator().manual_seed(0))
+    assert abs(kid(first, second)) < 0.02 and kid(first, second + 0.5) > 0.5
+
+
+def test_colour_distance_from_black_to_white_is_100():
+    assert colour_distance(*np.uint8([[[0, 0, 0]], [[255, 255, 255]]])) == pytest.approx(100)
 
 
 def test_the_backbone_is_dinov2():
@@ -53,8 +69,14 @@ def test_real_photos_in_their_own_pose(evaluation):
 
 def test_real_photos_from_the_other_side(evaluation):
     scores = evaluation.pairs()
-    assert scores["psnr"] > scores["unchanged_psnr"] + 1.5
-    assert scores["dino_distance"] < scores["unchanged_dino_distance"]
+    assert scores["psnr"] > scores["geometric_psnr"] > scores["unchanged_psnr"] + 1.5
+    assert scores["dino_distance"] < min(0.16, 0.85 * scores["geometric_dino_distance"])
+
+
+def test_the_table_of_views(manikin, data):
+    scores = Evaluation(manikin, data, tuples=2, rivals={"same": manikin.umfuse}).views()
+    assert scores["same_psnr"] == scores["3_views_psnr"] and scores["same_psnr_gap_margin"] == 0
+    assert scores["3_views_psnr"] > scores["1_view_psnr"] > 15
 
 
 def test_streets_are_busy_backgrounds(data):

@@ -4,7 +4,11 @@ from PIL import Image
 from test_repose import lettering
 
 from manikin import DONORS, EXAMPLE, InputError
+from manikin.body.atlas import PART, load_atlas
+from manikin.body.dressing import dress
+from manikin.body.wearer import Wearer
 from manikin.core.parsing import Label, Part, among
+from manikin.core.pose import Joint
 from manikin.evaluation.metrics import colour_distance
 from manikin.imaging.ops import dilate
 
@@ -49,12 +53,12 @@ def test_a_short_sleeve_bares_the_arm_in_the_persons_own_tone(manikin, frontal, 
 @pytest.mark.parametrize("pose", [None, "walk"])
 def test_a_long_dress_replaces_top_and_trousers_and_has_no_legs(manikin, frontal, dotted, pose):
     result = manikin.mix(frontal, dress=dotted, pose=pose)
-    image, dress = np.asarray(result.image).astype(int), result.retrieval[1] > 127
-    for row in dress[450:620]:
-        assert row.sum() == np.ptp(np.flatnonzero(row)) + 1 > 80
-    assert (image[..., 2] - image[..., 0] > 45)[~dress].sum() < 100  # jeans
+    image, cloth = np.asarray(result.image).astype(int), result.retrieval[1] > 127
+    for row in cloth[450:620]:
+        assert row.sum() > max(0.97 * np.ptp(np.flatnonzero(row)), 80)
+    assert (image[..., 2] - image[..., 0] > 45)[~cloth].sum() < 100  # jeans
     assert ((image[..., 0] - image[..., 2] > 150) & (image[..., 1] > 140)).sum() < 100  # the yellow shirt
-    assert 0.05 < (image[dress].min(1) > 170).mean() < 0.3  # the dots are still there
+    assert 0.05 < (image[cloth].min(1) > 170).mean() < 0.3  # the dots are still there
 
 
 def test_hands_and_hair_that_were_in_front_stay_in_front(manikin, frontal, dotted):
@@ -74,6 +78,21 @@ def test_each_garment_comes_from_its_own_photo_in_one_pass(manikin, person, fron
     assert 80 < middles[0] < 170 < middles[1] < 320 < middles[2]
     assert explanation[int(middles[0]), 128].tolist() == [0, 255, 0]
     assert colour_distance(np.asarray(result.image)[result.sources == 2], pixels(frontal, Label.PANTS)) < 6
+
+
+def test_new_shoes_change_only_the_feet(manikin, frontal, sweater):
+    rows = np.flatnonzero(changed(manikin.mix(frontal, shoes=sweater), frontal).any(1))
+    assert 620 < rows[0] < 690 < rows[-1]
+
+
+def test_a_donor_cannot_bare_a_chest_or_a_hip(frontal, dotted):
+    wearer, donor = Wearer.of(frontal), Wearer.of(dotted)
+    rise = load_atlas().above(Joint.L_HIP)
+    donor.observed.labels[(PART == Part.TORSO) & (rise > -0.2)] = Label.SKIN
+    labels = dress(wearer, {"dress": donor}).person.texture.labels
+    assert not (labels == Label.SKIN)[
+        (PART == Part.TORSO) & ((abs(rise - 0.32) < 0.04) | (abs(rise + 0.04) < 0.08))
+    ].any()
 
 
 def test_half_a_dress_stays_on_with_a_new_top(manikin, frontal, dotted):

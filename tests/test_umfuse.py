@@ -107,7 +107,7 @@ def test_the_order_of_the_photos_changes_only_the_colours_of_the_map(manikin, pe
 def test_of_many_photos_the_three_that_cover_the_pose_are_used(manikin):
     front, side, back = (Image.open(path) for path in EXAMPLE)
     many = manikin.capture([front, front.resize((480, 720)), front.resize((448, 672)), side, back])
-    used = set(manikin.repose(many, "back").retrieval)
+    used = set(manikin.repose(many, "side-left").retrieval)
     assert len(used) == 3 and {3, 4} < used
 
 

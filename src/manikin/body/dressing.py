@@ -5,21 +5,17 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from manikin.body.atlas import PART, blur_atlas, finer, load_atlas, read_atlas
+from manikin.body.atlas import PART, finer, load_atlas
 from manikin.body.fit import Figure
 from manikin.body.garments import Garment
 from manikin.body.hem import hem_alpha
-from manikin.body.mesh import figure_mean
-from manikin.body.overlay import Overlay
 from manikin.body.person import Person
-from manikin.body.rig import SHAPES, load_rig
-from manikin.body.texture import paint, showing
-from manikin.body.view import View
+from manikin.body.rig import SHAPES
+from manikin.body.share import Share, soft
 from manikin.body.wearer import CLASSES, WAIST, Kind, Wearer
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.core.roles import Role
-from manikin.imaging.ops import dilate, look_up, nearest, ramp
 
 ROLES: dict[Kind, Role] = {
     "top": Role.TOP, "dress": Role.TOP, "bottom": Role.BOTTOM, "outer": Role.OUTER, "shoes": Role.SHOES,
@@ -39,19 +35,12 @@ class Dressed:
     """(HEIGHT, WIDTH) from 0 to 1: where the figure now has another garment, or is newly bare."""
 
 
-def _kept(wearer: Wearer, given: set[Kind]) -> list[Kind]:
-    """What the person keeps on. A coat that shows no top under it would hide the new one, so it goes."""
-    kept: list[Kind] = ["shoes"]
-    if "dress" not in given:
-        kept += (
-            [kind for kind in wearer.kinds if kind in ("dress", "bottom")]
-            if "dress" in wearer.kinds
-            else ["top", "bottom"]
-        )
-    shows_top = wearer.area("top") + wearer.area("dress") > 0.15 * wearer.area("outer")
-    if "outer" in wearer.kinds and (shows_top or not given & {"top", "dress"}):
-        kept.append("outer")
-    return [kind for kind in kept if kind not in given]
+def _displaced(wearer: Wearer, given: set[Kind]) -> set[Kind]:
+    """What the person takes off. A coat that shows no top under it would hide the new one, so it goes."""
+    off: set[Kind] = {"top", "bottom"} if "dress" in given else set()
+    if given & {"top", "dress"} and wearer.area("top") + wearer.area("dress") < 0.15 * wearer.area("outer"):
+        off.add("outer")
+    return off | given
 
 
 def _meeting(sources: dict[Kind, Wearer], given: set[Kind]) -> dict[Kind, Wearer]:
@@ -71,11 +60,12 @@ def _meeting(sources: dict[Kind, Wearer], given: set[Kind]) -> dict[Kind, Wearer
     return {kind: wearer for kind, wearer in moved.items() if kind in given}
 
 
-def _stacked(wearer: Wearer, worn: dict[Kind, Garment], given: set[Kind]) -> tuple[np.ndarray, np.ndarray]:
+def _stacked(
+    wearer: Wearer, worn: dict[Kind, Garment], given: set[Kind], off: list[Label]
+) -> tuple[np.ndarray, np.ndarray]:
     """(HEIGHT, WIDTH) the outermost class, and the role of the photo that it comes from."""
     before, rise = wearer.labels, load_atlas().above(Joint.L_HIP)
-    labels = np.where(among(before, *BARE, Label.RING, Label.WRISTWEAR, Label.NECKLACE), before, np.uint8(Label.SKIN))
-    owner = np.zeros_like(labels)
+    labels, owner = np.full_like(before, Label.SKIN), np.zeros_like(before)
 
     def put(kind: Kind, layer: np.ndarray) -> None:
         labels[layer > 0], owner[layer > 0] = layer[layer > 0], ROLES[kind] * (kind in given)
@@ -97,8 +87,8 @@ def _stacked(wearer: Wearer, worn: dict[Kind, Garment], given: set[Kind]) -> tup
     lower: Kind = "dress" if "dress" in worn else "bottom"
     for kind, where in ((upper, (rise > 0.27) & (rise < 0.37)), (lower, (rise > -0.14) & (rise < WAIST / 2))):
         put(kind, worn[kind].tucked.max() * (bared & where))
-    over = among(before, *OVER_CLOTHES)
-    return np.where(over, before, labels), owner * ~over
+    stays = among(before, *OVER_CLOTHES) | (owner == Role.PERSON) & ~among(before, *off)
+    return np.where(stays, before, labels), owner * ~stays
 
 
 def _figure(wearer: Wearer, sources: dict[Kind, Wearer], worn: dict[Kind, Garment]) -> Figure:
@@ -118,70 +108,31 @@ def _figure(wearer: Wearer, sources: dict[Kind, Wearer], worn: dict[Kind, Garmen
     return Figure(shape, float(worn[longest].hem.max()))
 
 
-def _soft(mask: np.ndarray, start: float = 0.3, end: float = 0.7) -> np.ndarray:
-    return ramp(blur_atlas(mask.astype(np.float32), 0.005), start, end)
-
-
-def _at_vertices(texels: np.ndarray) -> np.ndarray:
-    rig = load_rig()
-    corners, count = rig.faces.ravel(), len(rig.points)
-    return np.bincount(corners, read_atlas(texels, rig.uv.reshape(-1, 2)), count) / np.bincount(
-        corners, None, count
-    ).clip(1)
-
-
-def _limited_view(view: View, holds: np.ndarray, classes: np.ndarray) -> Overlay:
-    """The view with its outline counting only for the (V,) vertices that it `holds` for, and for these classes."""
-    reading, size = view.reading, view.drawing.size
-    shares = holds * classes.take(look_up(reading.labels, view.drawing.points[:, :2].clip(0.5, np.subtract(size, 0.5))))
-    for _ in range(4):
-        shares = figure_mean() @ shares
-    overlay = Overlay.of(replace(view, bulge=view.bulge * shares[:, None].astype(np.float32)))
-    foreign = dilate(reading.person & ~classes.take(reading.labels), 0.015 * view.scale)
-    usable = (overlay.pins @ holds > 0.8).reshape(overlay.alive.shape) & ~look_up(foreign, overlay.nodes)
-    return replace(overlay, usable=overlay.usable & usable)
-
-
-def _limited(source: Wearer, owned: np.ndarray, labels: np.ndarray) -> Person:
-    """The wearer as a source of only the `owned` texels of a figure that wears `labels`."""
-    person, observed = source.captured, source.observed.labels
-    valid = owned & ((observed == labels) | (observed == Label.BACKGROUND))
-    holds, classes = _soft(valid, 0.5, 0.85), np.isin(np.arange(len(Label)), labels[owned])
-    overlays = [_limited_view(view, _at_vertices(holds), classes) for view in source.views]
-    shown = [
-        np.dstack([maps[..., :3], showing(seen) * _soft(owned & (view.labels == labels), 0.5, 0.85)])
-        for view, maps, seen in zip(source.views, person.texture.shown, source.seen, strict=True)
-    ]
-    texture, tidied = replace(person.texture, shown=shown, owned=_soft(owned)), [view.reading for view in source.views]
-    readings = [tidied[[view.reading for view in person.views].index(reading)] for reading in person.readings]
-    return Person(person.figure, [overlay.view for overlay in overlays], overlays, texture, readings)
-
-
 def dress(wearer: Wearer, donors: dict[Kind, Wearer]) -> Dressed:
     """Each donor must wear the kind that is taken from them."""
-    given = set(donors)
-    sources = dict.fromkeys(_kept(wearer, given), wearer) | donors
+    given, displaced = set(donors), _displaced(wearer, set(donors))
+    own: list[Kind] = ["dress" if "dress" in wearer.kinds else "top", "bottom", "shoes", *wearer.kinds]
+    sources = {kind: wearer for kind in own if kind not in displaced} | donors
     sources |= _meeting(sources, given)
     worn = {kind: Garment.of(source, kind) for kind, source in sources.items()}
-    labels, owner = _stacked(wearer, worn, given)
+    taken_off = [label for kind in displaced for label in CLASSES[kind]]
+    labels, owner = _stacked(wearer, worn, given, taken_off)
 
-    people, fill = {}, np.zeros_like(wearer.captured.texture.fill)
-    for role, source in ({Role.PERSON: wearer} | {ROLES[kind]: sources[kind] for kind in donors}).items():
-        owned = owner == role
-        # The classes run on past what is owned, so that no other garment's colour seeps over a soft border.
-        distance, closest = nearest(owned)
-        wanted = np.where(distance < 4, labels.take(closest), source.labels)
-        own = paint(source.views, source.observed, wanted, source.captured.texture.face_is_made_up)
-        share = finer(_soft(owned | (role == Role.PERSON)))
-        fill, people[role] = cv2.blendLinear(fill, own, 1 - share, share), _limited(source, owned, labels)
-
-    person, hem = people.pop(Role.PERSON), np.max([garment.hem for garment in worn.values()], 0)
-    texture = replace(person.texture, alpha=hem_alpha(hem), labels=labels, fill=fill)
+    kept = Share(wearer, labels, owner == Role.PERSON)
+    shares = {
+        ROLES[kind]: Share(sources[kind], labels, owner == ROLES[kind])
+        for kind in sorted(donors, key=ROLES.__getitem__)
+    }
+    person, fill = kept.person(outlines=True), kept.fill()
+    for share in shares.values():
+        weight = finer(soft(share.owned))
+        fill = cv2.blendLinear(fill, share.fill(), 1 - weight, weight)
+    hem = np.max([garment.hem for garment in worn.values()], 0)
     dressed = replace(
-        person, figure=_figure(wearer, sources, worn), texture=texture, donors=dict(sorted(people.items()))
+        person,
+        figure=_figure(wearer, sources, worn),
+        texture=replace(person.texture, alpha=hem_alpha(hem), labels=labels, fill=fill),
+        donors={role: share.person(outlines=False) for role, share in shares.items()},
     )
-    taken_off = [label for kind in CLASSES if kind in given or kind not in worn for label in CLASSES[kind]]
-    if not given & {"top", "bottom", "dress"}:  # nothing goes but what is replaced
-        taken_off = [label for kind in given for label in CLASSES[kind]]
-    bared = (labels == Label.SKIN) & ~among(wearer.labels, *BARE)
-    return Dressed(dressed, taken_off, _soft((owner != Role.PERSON) | bared))
+    bared = (labels == Label.SKIN) & among(wearer.labels, *taken_off)
+    return Dressed(dressed, taken_off, soft((owner != Role.PERSON) | bared))

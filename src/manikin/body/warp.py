@@ -153,13 +153,12 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
     def flows(source: Person) -> Iterator[Flow]:
         likenesses = likeness(source, stance.turns)
         head_unseen = likenesses[:, Bone.HEAD].max() < 0.8
-        for view, overlay, shown, alike in zip(
-            source.views, source.overlays, source.texture.shown, likenesses, strict=True
-        ):
-            flow = Flow.along_mesh(view, surface, normals, alike, read_atlas(shown, uv))
+        for number, (view, alike) in enumerate(zip(source.views, likenesses, strict=True)):
+            flow = Flow.along_mesh(view, surface, normals, alike, read_atlas(source.texture.shown[number], uv))
             reverse = head_unseen and alike[Bone.HEAD] < -0.9
-            calm = source is person and (alike.max() > 0.97 or reverse)  # a donor's outline is another body's
-            yield flow.with_overlay(*overlay.draw(projected, stance, window.size, reverse)) if calm else flow
+            if source.overlays and (alike.max() > 0.97 or reverse):
+                flow = flow.with_overlay(*source.overlays[number].draw(projected, stance, window.size, reverse))
+            yield flow
 
     by_role = {role: list(flows(source)) for role, source in ({Role.PERSON: person} | person.donors).items()}
     return Warp(window, stance, projected, surface, coverage, uv, values[:, 2:5], values[:, 5], by_role)

@@ -18,7 +18,7 @@ from manikin.core.reading import Reading
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
 from manikin.formats.pictures import PhotoLike, read_photo
-from manikin.jobs.mix import check_kinds, in_own_photo, outfit
+from manikin.jobs.mix import check_kinds, in_own_photo, outfit, remarked
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, parse_size
@@ -140,8 +140,12 @@ class Manikin:
         with one_blas_thread():
             dressed = outfit(person, donors)
             if pose is None:
-                return in_own_photo(dressed, model)
-            return repose(dressed.person, self.load_pose(pose, person), self.lifter, model, size, framing, background)
+                result = in_own_photo(dressed, model)
+            else:
+                result = repose(
+                    dressed.person, self.load_pose(pose, person), self.lifter, model, size, framing, background
+                )
+        return remarked(result, dressed, list(donors))
 
     def _captured(self, person: Person | Photos) -> Person:
         return person if isinstance(person, Person) else self.capture(person)
