@@ -52,11 +52,12 @@ def _by_role(record: Record, roles: list[Role], rng: np.random.Generator) -> Rec
 class Tuples:
     """Samples batches whose examples have one number of photos, so that none is encoded twice."""
 
-    def __init__(self, folder: Path, config: UMFuseConfig, photos: tuple[int, ...], unpaired: float) -> None:
+    def __init__(self, folder: Path, config: UMFuseConfig, photos: range, unpaired: float) -> None:
+        """A tuple with more than the wanted number of `photos` gives some of them."""
         shares = {kind: share * (1 - unpaired) for kind, share in SHARES.items()} | {"unpaired": unpaired}
         names = {path: path.stem.split("-") for path in shard_paths(folder)}
         self.paths = [
-            path for path, name in names.items() if len(name) == 4 and shares.get(name[2]) and int(name[3]) in photos
+            path for path, name in names.items() if len(name) == 4 and shares.get(name[2]) and int(name[3]) >= photos[0]
         ]
         self.config, self.kinds = config, [names[path][2] for path in self.paths]
         if not set(self.kinds) - {"unpaired"} or (unpaired >= 0.5 and "unpaired" not in self.kinds):
@@ -66,20 +67,26 @@ class Tuples:
         fields, totals = np.load(self.paths[0], mmap_mode="r").dtype.names, Counter(self.kinds)
         if ("fill" in fields) != config.prior:
             raise InputError(f"The tuples in {folder} were prepared for another preset. Give both the same --preset.")
-        self.counts = np.array([int(names[path][3]) for path in self.paths])
+        self.counts = np.array([min(int(names[path][3]), photos[-1]) for path in self.paths])
         self.chances = np.array([shares[kind] / totals[kind] for kind in self.kinds])
 
     def _example(self, index: int, rng: np.random.Generator) -> Record:
         (stored,) = np.load(self.paths[index], mmap_mode="r")
-        side, order = self.config.side, rng.permutation(self.counts[index])
+        side, order = self.config.side, rng.permutation(len(stored["photos"]))[: self.counts[index]]
         record = (
             _cropped(stored, side, rng) if self.config.prior else {name: stored[name] for name in stored.dtype.names}
         )
         if "joints" in record:
             record["joints"] = record["joints"][np.append(0, order + 1)]
-        background = rng.uniform(0, 1, 3) ** 0.3 if self.config.prior and rng.random() < 0.5 else np.ones(3)
+        record |= {name: record[name][order] for name in _PER_PHOTO}
+        if len(order) == 1:
+            record["evidence"][..., 1] = 255 * (record["evidence"][..., 0] > 0)  # it has no better
+        background = (
+            (rng.random() + rng.normal(0, 0.1, 3)).clip(0, 1)
+            if self.config.prior and rng.random() < 0.8
+            else np.ones(3)
+        )
         return record | {
-            **{name: record[name][order] for name in _PER_PHOTO},
             "noise": rng.standard_normal((2, side, side), np.float32),
             "background": background.astype(np.float32),
             "paired": np.array(self.kinds[index] != "unpaired"),
@@ -96,7 +103,5 @@ class Tuples:
             roles = [Role.PERSON, *map(Role, sorted(donors))]
             records = [_by_role(record, roles, rng) for record in records]
             slots = [roles.index(role) if role in roles else -1 for role in Role]
-        return {name: np.stack([record[name] for record in records]) for name in records[0]} | {
-            "slots": np.array(slots),
-            "shift": rng.integers(4, size=2),
-        }
+        batch = {name: np.stack([record[name] for record in records]) for name in records[0]}
+        return batch | {"slots": np.array(slots), "shift": rng.integers(4, size=2)}

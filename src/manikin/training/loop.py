@@ -6,6 +6,7 @@ import json
 import pickle
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Protocol, cast
@@ -99,12 +100,16 @@ class Trainer:
         self.task.critic = critic[0] if critic else None
         recent: dict[str, list[float]] = defaultdict(list)
         started, saved = time.monotonic() - self.seconds, self.seconds
-        with Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar:
-            line = bar.add_task(self.model.name, total=1)
+        with (
+            Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar,
+            ThreadPoolExecutor(1) as loader,
+        ):
+            line, coming = bar.add_task(self.model.name, total=1), loader.submit(self._batch, self.step + 1)
             while (done := config.progress(self.step, self.seconds)) < 1:
                 rate = config.learning_rate * min((self.step + 1) / 40, 1, 0.02 + (1 - done) / 0.6)
+                batch, coming = coming.result(), loader.submit(self._batch, self.step + 2)
                 with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
-                    losses = self.task.losses(model, self._batch(self.step + 1))
+                    losses = self.task.losses(model, batch)
                 total = torch.stack(list(losses.values())).sum()
                 self.accelerator.backward(total)
                 for player, optimiser in zip(self.players, self.optimisers, strict=True):

@@ -32,16 +32,17 @@ Terms = dict[str, Tensor]
 class Stage:
     trains: tuple[str, ...]
     """Of the flow, the generator and the fusion module."""
-    photos: tuple[int, ...] = (1, 2, 3)
+    photos: range = range(1, 4)
     unpaired: float = 0
     """The share of examples that have no target, and that the critic alone judges."""
 
 
+_ONE = range(1, 2)
 STAGES: dict[StageName, Stage] = {
-    "flow": Stage(("flow",), (1,)),
-    "single": Stage(("flow", "generator"), (1,)),
-    "realism": Stage(("generator",), (1,), 0.5),
-    "visibility": Stage(("fusion",), (2, 3)),
+    "flow": Stage(("flow",), _ONE),
+    "single": Stage(("flow", "generator"), _ONE),
+    "realism": Stage(("generator",), _ONE, 0.5),
+    "visibility": Stage(("fusion",), range(2, 4)),
     "joint": Stage(("flow", "generator", "fusion")),
     "generator": Stage(("generator",), unpaired=0.2),
     "backbone": Stage(("flow", "generator")),
@@ -144,15 +145,23 @@ class UMFuseTask:
 
     def _picture_losses(self, inputs: Inputs, drawing: Drawing, target: Tensor, trust: Tensor, batch: Batch) -> Terms:
         background, paired = batch["background"][..., None, None], batch["paired"]
-        drawn, wanted = _over(drawing.image, background), _over(target, background)
+        image, guided = drawing.image, trust * paired[:, None, None, None]
+        if self.model.config.prior:
+            # Paint counts only well inside the target, or it would learn to give the rim the background's colour.
+            inside = -F.max_pool2d(-target[:, 3:], 3, 1, 1)
+            photos, fills = (x.unflatten(0, inputs.photos.shape[:2]) for x in drawing.warped[2:])
+            bare = composite(photos, fills, inputs.poses, drawing.retrieval)[0]
+            image = bare.lerp(image, inside)
+        drawn, wanted = _over(image, background), _over(target, background)
         # A shift keeps the strides of the feature network from printing a grid on the picture.
         shift = tuple(batch["shift"].tolist())
         compared, ours, theirs = self._compared(*(x.roll(shift, (2, 3)) for x in (drawn, wanted, trust)))
         terms, kinds = {name: (values * paired).mean() for name, values in compared.items()}, trust
         if self.model.config.prior:
             # Where no target guides it, the picture should at least keep its colours.
-            change = (drawn - _over(_geometric(inputs), background)) * (1 - trust * paired[:, None, None, None])
-            terms["anchor"], kinds = F.avg_pool2d(change, 8).abs().mean(), trust * inputs.target[:, -STUFFS:]
+            drift = F.avg_pool2d((drawn - _over(_geometric(inputs), background)) * (1 - guided), 8)
+            terms["anchor"] = drift.abs().mean() + 3 * ((drawing.image - bare) * (1 - inside)).abs().mean()
+            kinds = trust * inputs.target[:, -STUFFS:]
         kinds = kinds.roll(shift, (2, 3))
         return terms | self._adversarial_losses(ours[1:], theirs[1:], kinds, batch["real"][:, None, None, None])
 
