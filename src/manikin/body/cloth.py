@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer
-from manikin.body.charts import BAND, GIRTH, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
+from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer, load_atlas
+from manikin.body.charts import BAND, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
 from manikin.body.rig import load_rig
 from manikin.body.view import View
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among
@@ -143,10 +143,13 @@ def base_colours(
 
 @cache
 def _swatch_places() -> np.ndarray:
-    """Each fine texel's place in a swatch, at the cloth's true scale. The ends meet in a seam down the back."""
-    part = ROW_PART.repeat(FINE)
-    tiles = (GIRTH[part] / (SWATCH * SWATCH_PIXEL)).round(1)
-    around = np.outer(tiles * SWATCH, (np.arange(FINE * WIDTH) + 0.5) / (FINE * WIDTH))
+    """Each fine texel's place in a swatch, at the cloth's true scale. The ends meet in a seam down one side."""
+    part, rest = ROW_PART.repeat(FINE), load_atlas().rest
+    # Columns are even in angle, so on a flat back they lie closer together than on the flanks.
+    steps = np.linalg.norm(rest - np.roll(rest, 1, 1), axis=2)
+    usual = np.stack([np.median(steps[band], 0) for band in BAND.values()]).repeat(FINE, 1) / (FINE * SWATCH_PIXEL)
+    side = FINE * WIDTH // 4
+    around = np.roll(np.roll(ndimage.gaussian_filter1d(usual, 8, mode="wrap"), -side, 1).cumsum(1), side, 1)[part - 1]
     along = np.cumsum(LENGTH[part] / (ROWS[part] * FINE * SWATCH_PIXEL)) % (SWATCH - 1)
     return np.dstack([around, np.broadcast_to(along[:, None], around.shape)]).astype(np.float32)
 
@@ -180,10 +183,11 @@ def without_seams(colours: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return colours + pull[..., :3] / (pull[..., 3:] + 0.002)
 
 
-def borrowed(observed: Observed, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def borrowed(observed: Observed, labels: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The folds and print of each garment, turned round the body: a fine atlas of them, and where it holds.
 
     The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
+    The atlas holds departures from the `ground`, the smooth colours that it will be laid on.
     """
     lendable = among(observed.labels, *CLOTH) & (PART != Part.HEAD) | (observed.labels == Label.HAIR)
     lendable |= (observed.labels == Label.SKIN) & among(PART, Part.L_ARM, Part.R_ARM, Part.L_LEG, Part.R_LEG)
@@ -197,15 +201,24 @@ def borrowed(observed: Observed, labels: np.ndarray) -> tuple[np.ndarray, np.nda
             own = lendable[band] & (observed.labels[band] == label)
             around = blur_band(np.dstack([observed.colours[band], own]) * own[..., None], part, 0.05)[own]
             smooth[band][own] = around[:, :3] / (around[:, 3:] + 1e-6)
-    oddness, detail = np.linalg.norm(observed.colours - smooth, axis=2), observed.fine - finer(smooth)
-    for own in [lendable & (observed.labels == label) for label in np.unique(observed.labels[lendable])]:
-        lendable &= ~dilate(own & (oddness > 14 + 3.5 * np.median(oddness[own])), 3)
+    oddness = np.linalg.norm(observed.colours - smooth, axis=2)
+    bold, plain = np.zeros((2, len(Label)), bool)
+    for label in np.unique(observed.labels[lendable]):
+        own = lendable & (observed.labels == label)
+        colours = observed.colours[own]
+        # A bold pattern has no ground colour to speak of. It is lent as it is, or it would blur into grey.
+        bold[label] = label in CLOTH and np.percentile(np.linalg.norm(colours - _dominant(colours), axis=1), 75) > 150
+        plain[label] = np.median(oddness[own]) < 20
+        if not bold[label]:
+            lendable &= ~dilate(own & (oddness > 14 + 3.5 * np.median(oddness[own])), 3)
+    detail = observed.fine - finer(smooth * ~bold.take(observed.labels)[..., None])
     total, mass, hold = np.zeros_like(observed.fine), np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
     for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
         fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)
+        fits &= plain.take(labels) | (turn == WIDTH // 2)  # a quarter turn stretches a print
         share = ramp(blur_atlas(fits.astype(np.float32), 0.012), 0.6, 0.98)
         weight = finer(favour * share * np.roll(observed.facing, turn, 1) ** 6) + 1e-12
         share_of_all = weight / (mass + weight)
         total = cv2.blendLinear(total, np.roll(detail, FINE * turn, 1), 1 - share_of_all, share_of_all)
         mass, hold = mass + weight, np.maximum(hold, share)
-    return total, finer(hold)
+    return total - finer(ground * bold.take(labels)[..., None]), finer(hold)

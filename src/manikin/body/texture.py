@@ -72,12 +72,13 @@ def paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_mad
     """The fine atlas of a figure that wears `labels`."""
     materials = {label: material(label, observed, views) for label in {*np.unique(labels), Label.SKIN}}
     base, bend = base_colours(observed, labels, materials)
-    lent, hold = borrowed(observed, labels)
     smooth = base + bend
     for hand in (BAND[Part.L_HAND], BAND[Part.R_HAND]):  # what photos show of a bare hand is half shadow
         if (labels[hand] == Label.GLOVES).mean() < 0.5:
             labels[hand], smooth[hand] = Label.SKIN, materials[Label.SKIN].colour
-    fill = finer(without_seams(smooth, labels)) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
+    smooth = without_seams(smooth, labels)
+    lent, hold = borrowed(observed, labels, smooth)
+    fill = finer(smooth) + cv2.blendLinear(grain(labels, base, materials), lent, 1 - hold, hold)
     height = load_atlas().rest[..., 1]
     sole = ramp(height - height[PART == Part.L_FOOT].min(), 0.018, 0.012) * (labels == Label.FOOTWEAR)
     fill *= finer(1 - 0.45 * sole)[..., None]
