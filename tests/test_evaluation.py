@@ -75,7 +75,7 @@ def test_real_photos_from_the_other_side(evaluation):
 
 def test_the_table_of_views(manikin, data):
     scores = Evaluation(manikin, data, tuples=2, rivals={"same": manikin.umfuse}).views()
-    assert scores["same_psnr"] == scores["3_views_psnr"] and scores["same_psnr_gap_margin"] == 0
+    assert scores["rival_same_psnr"] == scores["3_views_psnr"] and scores["rival_same_psnr_gap_margin"] == 0
     assert scores["3_views_psnr"] > scores["1_view_psnr"] > 15
 
 

@@ -95,6 +95,17 @@ def test_a_donor_cannot_bare_a_chest_or_a_hip(frontal, dotted):
     ].any()
 
 
+def test_the_kept_half_of_a_dress_goes_on_round_the_back(manikin, frontal, dotted):
+    result = manikin.mix(dotted, top=frontal, pose="back")
+    assert colour_distance(np.asarray(result.image)[450:600, 230:280].reshape(-1, 3), pixels(dotted, Label.DRESS)) < 15
+    assert any("of the top is not shown by" in note for note in result.notes)
+
+
+def test_a_garment_out_of_frame_is_noted(manikin, frontal, sweater):
+    result = manikin.mix(frontal, shoes=sweater, pose="stand", framing="upper", size="128x192")
+    assert result.notes == ("The new shoes would be out of frame, or under another garment.",)
+
+
 def test_half_a_dress_stays_on_with_a_new_top(manikin, frontal, dotted):
     assert not changed(manikin.mix(dotted, top=frontal), dotted)[460:].any()
 

@@ -117,4 +117,7 @@ def test_from_the_command_line(cli, tuples, data, tmp_path):
     assert cli("train", "mix", *short, "-o", "second", "--start", "first")[0] == 0
     assert cli("mix", "--person", EXAMPLE[0], "--top", DONORS["sweater"], "-o", "a.png", "--weights", "second")[0] == 0
     assert "has the tiny" in cli("train", "umfuse", *short, "-o", "no", "--start", "first", "--preset", "paper")[2]
+    assert "another stage" in cli("train", "umfuse", *short, "-o", "first", "--start", "first", "--stage", "flow")[2]
+    assert "another preset" in cli("train", "umfuse", *short, "-o", "no", "--start", "shipped")[2]
+    assert cli("train", "mix", *short, "-o", "flow", "--start", "first", "--stage", "flow")[0] == 0
     assert "no stages" in cli("train", "lifter", *short, "-o", "no", "--stage", "flow")[2]

@@ -86,7 +86,7 @@ def test_two_photos_are_three_with_one_repeated():
 @pytest.mark.parametrize("backbone", ["vgflow", "gfla"])
 def test_an_untrained_model_gives_the_geometric_result(backbone, manikin, person):
     model, inputs = UMFuse(replace(TINY, backbone=backbone)).eval(), Inputs.of(record(TINY, 3), [0, 1, 2])
-    geometric = composite(inputs.photos, inputs.fills, inputs.poses, prior_logits(inputs.poses).softmax(1))[0]
+    geometric = composite(inputs.photos, inputs.fills, inputs.poses, prior_logits(inputs.poses).softmax(1))
     torch.testing.assert_close(model(inputs).image, geometric, atol=1e-4, rtol=0)
     untrained = replace(manikin, umfuse=model).repose(person, "three-quarter")
     np.testing.assert_array_equal(untrained.image, manikin.repose(person, "three-quarter", method="geometric").image)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,13 +10,12 @@ from cyclopts import Parameter
 
 from manikin.apps.options import Device, OptionalOut, Out, Photos, Weights, check_outputs, complain
 from manikin.core.errors import InputError
+from manikin.umfuse.config import Method
 
 if TYPE_CHECKING:
     from manikin.jobs.result import Result
 
-Method = Annotated[
-    Literal["umfuse", "geometric"], Parameter(help="geometric leaves the networks out: quicker, and plainer.")
-]
+MethodOption = Annotated[Method, Parameter(help="geometric leaves the networks out: quicker, and plainer.")]
 
 
 class _Outputs:
@@ -60,7 +60,7 @@ def repose(
     size: str | None = None,
     framing: Literal["full", "upper"] | None = None,
     background: str | None = None,
-    method: Method = "umfuse",
+    method: MethodOption = "umfuse",
     device: Device = "auto",
     weights: Weights = None,
 ) -> None:
@@ -102,7 +102,7 @@ def mix(
     size: str | None = None,
     framing: Literal["full", "upper"] | None = None,
     background: str | None = None,
-    method: Method = "umfuse",
+    method: MethodOption = "umfuse",
     device: Device = "auto",
     weights: Weights = None,
 ) -> None:
@@ -123,20 +123,16 @@ def mix(
         framing: With --pose, as for `repose`.
         background: With --pose, as for `repose`.
     """
+    from manikin.core.roles import CLASSES
     from manikin.jobs.manikin import Manikin
+    from manikin.jobs.mix import check_mix
 
-    photos = (top, bottom, dress, outer, shoes)
-    outputs = _Outputs(pose or [], out, explain, [*person, *filter(None, photos)], background)
+    photos = {kind: photo for kind, photo in zip(CLASSES, (top, bottom, dress, outer, shoes), strict=True) if photo}
+    check_mix(photos, bool(pose), size, framing, background)
+    outputs = _Outputs(pose or [], out, explain, [*person, *photos.values()], background)
     manikin = Manikin.from_pretrained(weights, device=device)
-    wearer, captured = (
-        manikin.capture(person),
-        {photo: manikin.capture(photo) for photo in dict.fromkeys(photos) if photo},
-    )
-    donors = {
-        kind: captured[photo]
-        for kind, photo in zip(("top", "bottom", "dress", "outer", "shoes"), photos, strict=True)
-        if photo
-    }
+    wearer, capture = manikin.capture(person), cache(manikin.capture)
+    donors = {kind: capture(photo) for kind, photo in photos.items()}
     targets = [manikin.load_pose(name, wearer) for name in pose] if pose else [None]
     outputs.write(
         manikin.mix(wearer, **donors, pose=target, size=size, framing=framing, background=background, method=method)

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from manikin.apps.options import Data, Device, OptionalOut, Out, Weights
+from manikin.core.errors import InputError
 from manikin.core.files import write_atomically
-from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName
+from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName, StageName
 
 Source = Literal["masked", "unmasked", "studio", "skirts", "synthetic", "nobody", "street", "unpaired"]
 Protocol = Literal["parsing", "joints", "shifted", "pairs", "views", "mix"]
-Stage = Literal["flow", "single", "realism", "visibility", "joint", "generator", "backbone"]
 _USUAL: list[Protocol] = ["parsing", "joints", "shifted", "pairs"]
 
 
@@ -80,7 +80,7 @@ def train(
     start: str | None = None,
     batch: int | None = None,
     learning_rate: float | None = None,
-    stage: Stage | None = None,
+    stage: StageName | None = None,
     preset: PresetName | None = None,
     backbone: BackboneName | None = None,
     fusion: FusionName | None = None,
@@ -129,14 +129,16 @@ def evaluate(
         tuples: How many synthetic tuples views scores.
         rival: A folder of other weights, which views scores on the same tuples. May repeat.
     """
-    from manikin.core.weights import find_weights
     from manikin.evaluation.protocols import PROTOCOLS, Evaluation
     from manikin.evaluation.sheets import write_sheets
     from manikin.jobs.manikin import Manikin
     from manikin.umfuse.model import UMFuse
 
-    manikin = Manikin.from_pretrained(weights, device=device)
-    rivals = {folder.name: UMFuse.load(find_weights(folder)).to(manikin.reader.device) for folder in rival or ()}
+    manikin, rivals = Manikin.from_pretrained(weights, device=device), {}
+    for folder in rival or ():
+        if not (folder / UMFuse.name).is_dir():
+            raise InputError(f"The rival {folder} holds no folder named {UMFuse.name}.")
+        rivals[str(folder)] = UMFuse.load(folder).to(manikin.reader.device)
     evaluation = Evaluation(manikin, data, tuples, rivals)
     _report({name: PROTOCOLS[name](evaluation) for name in protocols or _USUAL}, out)
     if sheets:

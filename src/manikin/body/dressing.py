@@ -12,14 +12,11 @@ from manikin.body.hem import hem_alpha
 from manikin.body.person import Person
 from manikin.body.rig import SHAPES
 from manikin.body.share import Share, soft
-from manikin.body.wearer import CLASSES, WAIST, Kind, Wearer
+from manikin.body.wearer import WAIST, Wearer
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
-from manikin.core.roles import Role
+from manikin.core.roles import CLASSES, ROLES, Kind, Role
 
-ROLES: dict[Kind, Role] = {
-    "top": Role.TOP, "dress": Role.TOP, "bottom": Role.BOTTOM, "outer": Role.OUTER, "shoes": Role.SHOES,
-}  # fmt: skip
 OVER_CLOTHES = (Label.HAIR, Label.FACE, Label.EYEGLASS, Label.HEADWEAR, Label.EARRINGS, Label.NECKWEAR, Label.GLOVES)
 _UPPER = slice(SHAPES.index("collar"), SHAPES.index("thigh"))
 _LEGS = slice(SHAPES.index("thigh"), SHAPES.index("shoe"))
@@ -30,6 +27,8 @@ _TUBE = slice(SHAPES.index("skirt_hip"), None)
 class Dressed:
     person: Person
     """With the donors' garments."""
+    given: list[Kind]
+    """In the order of the person's donors."""
     taken_off: list[Label]
     fresh: np.ndarray
     """(HEIGHT, WIDTH) from 0 to 1: where the figure now has another garment, or is newly bare."""
@@ -119,10 +118,8 @@ def dress(wearer: Wearer, donors: dict[Kind, Wearer]) -> Dressed:
     labels, owner = _stacked(wearer, worn, given, taken_off)
 
     kept = Share(wearer, labels, owner == Role.PERSON)
-    shares = {
-        ROLES[kind]: Share(sources[kind], labels, owner == ROLES[kind])
-        for kind in sorted(donors, key=ROLES.__getitem__)
-    }
+    in_order = sorted(donors, key=ROLES.__getitem__)
+    shares = {ROLES[kind]: Share(sources[kind], labels, owner == ROLES[kind]) for kind in in_order}
     person, fill = kept.person(outlines=True), kept.fill()
     for share in shares.values():
         weight = finer(soft(share.owned))
@@ -135,4 +132,4 @@ def dress(wearer: Wearer, donors: dict[Kind, Wearer]) -> Dressed:
         donors={role: share.person(outlines=False) for role, share in shares.items()},
     )
     bared = (labels == Label.SKIN) & among(wearer.labels, *taken_off)
-    return Dressed(dressed, taken_off, soft((owner != Role.PERSON) | bared))
+    return Dressed(dressed, in_order, taken_off, soft((owner != Role.PERSON) | bared))

@@ -36,7 +36,7 @@ class Fusion:
 
     image: np.ndarray  # (H, W, 4) premultiplied
     retrieval: np.ndarray  # (K, H, W) each photo's weight
-    seen: np.ndarray  # (H, W) how much comes from the photos, and not from the fill
+    seen: np.ndarray  # (H, W) as `Layers.seen`
 
     def finished(self, size: Size) -> "Fusion":
         """Scaled to `size`, and without the crumbs of a photo's rim that land apart from the figure."""
@@ -68,8 +68,8 @@ def blend(views: Tensor, retrieval: Tensor) -> Tensor:
 
 def composite(
     photos: Tensor, fills: Tensor, evidence: Tensor, retrieval: Tensor, paint: Tensor | None = None
-) -> tuple[Tensor, Tensor]:
-    """The (B, 4, H, W) premultiplied picture, and (B, 1, H, W) how much of it the photos gave."""
+) -> Tensor:
+    """The (B, 4, H, W) premultiplied picture."""
     seen = evidence[:, :, 0].amax(1, keepdim=True)
     if paint is not None:
         seen = (seen * (1 - paint[:, 4:])).clamp(0, 1)
@@ -77,7 +77,7 @@ def composite(
     if paint is not None:
         colour, matte = image.split([3, 1], 1)
         image = torch.cat([colour * (1 + paint[:, 3:4]) + matte * paint[:, :3], matte], 1)
-    return image, seen
+    return image
 
 
 def planes(array: np.ndarray) -> Tensor:
@@ -124,8 +124,8 @@ def fuse(layers: Layers, correction: Correction | None = None) -> Fusion:
         own, others, evidence = (planes(array[:, rows]) for array in (photos, fills, layers.evidence))
         paint, preference = planes(maps[rows]).tensor_split([PAINT], 1) if correction else (None, 0)
         retrieval = (prior_logits(evidence) + preference).softmax(1)
-        image, seen = composite(own, others, evidence, retrieval, paint)
+        image = composite(own, others, evidence, retrieval, paint)
         image = image.minimum(image[:, 3:])
-        bands.append([(255 * part[0] + 0.5).clamp(0, 255).byte() for part in (image, retrieval, seen)])
-    image, retrieval, seen = (torch.cat(parts, 1) for parts in zip(*bands, strict=True))
-    return Fusion(image.permute(1, 2, 0).contiguous().numpy(), retrieval.numpy(), seen[0].numpy())
+        bands.append([(255 * part[0] + 0.5).clamp(0, 255).byte() for part in (image, retrieval)])
+    image, retrieval = (torch.cat(parts, 1) for parts in zip(*bands, strict=True))
+    return Fusion(image.permute(1, 2, 0).contiguous().numpy(), retrieval.numpy(), layers.seen)

@@ -10,9 +10,10 @@ from manikin.body.charts import BAND, WIDTH
 from manikin.body.hem import ALONG
 from manikin.body.outfit import smoothed
 from manikin.body.outline import SHORTEST_HEM
-from manikin.body.wearer import CLASSES, LEAST, WAIST, Kind, Wearer
+from manikin.body.wearer import LEAST, WAIST, Wearer
 from manikin.core.parsing import DRAPED, Label, Part, among
 from manikin.core.pose import Joint
+from manikin.core.roles import CLASSES, Kind
 
 _LOOSE = (Label.HAIR, Label.NECKWEAR, Label.NECKLACE, Label.WRISTWEAR)
 _SKIRT = BAND[Part.SKIRT]

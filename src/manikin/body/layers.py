@@ -36,6 +36,11 @@ class Layers(NamedTuple):
     def size(self) -> Size:
         return size_of(self.fill)
 
+    @property
+    def seen(self) -> np.ndarray:
+        """(H, W) how well the best photo shows each pixel."""
+        return self.evidence[..., 0].max(0)
+
     def resized(self, size: Size) -> "Layers":
         def smooth(picture: np.ndarray) -> np.ndarray:
             return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

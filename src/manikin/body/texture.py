@@ -34,6 +34,10 @@ class Texture:
     """In a mixed outfit, from 0 to 1: what these photos' wearer supplies, whether or not they show it."""
 
 
+def _lacks_face(labels: np.ndarray) -> bool:
+    return bool((labels[features()] > 0).mean() < 0.3)
+
+
 def observe(views: list[View], seen: np.ndarray, alpha: np.ndarray) -> Observed:
     """Each texel from the photo that faces it most squarely. Grazing views do not count."""
     labels, fine = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((FINE * HEIGHT, FINE * WIDTH, 4), np.uint8)
@@ -48,6 +52,8 @@ def observe(views: list[View], seen: np.ndarray, alpha: np.ndarray) -> Observed:
     mirrored = (labels[HEAD] == 0) & ~among(labels[HEAD, ::-1], Label.BACKGROUND, Label.HEADWEAR)
     cv2.copyTo(cv2.flip(fine[_FINE_HEAD], 1), finer(mirrored.view(np.uint8), cv2.INTER_NEAREST), fine[_FINE_HEAD])
     labels[HEAD] = np.where(mirrored, labels[HEAD, ::-1], labels[HEAD])
+    if _lacks_face(labels):  # what a profile shows of the cheeks would not match the stand-in
+        labels[(PART == Part.HEAD) & (dilate(face_zone(), 2) | (labels == Label.FACE))] = Label.BACKGROUND
     colours = cv2.cvtColor(fine, cv2.COLOR_RGBA2RGB).astype(np.float32)
     return Observed(labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
@@ -90,9 +96,7 @@ def paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_mad
 def make_texture(views: list[View], hem: float) -> Texture:
     alpha, seen, head = surface_alpha(views, hem), in_place(views), PART == Part.HEAD
     observed = observe(views, seen, alpha)
-    if made_up := bool((observed.labels[features()] > 0).mean() < 0.3):
-        # What a profile shows of the cheeks would not match the stand-in.
-        observed.labels[head & (dilate(face_zone(), 2) | (observed.labels == Label.FACE))] = Label.BACKGROUND
+    made_up = _lacks_face(observed.labels)
     faced = np.max([view.texels[..., 3] for view in views], 0) > 0.3
     hair = hair_zone((np.stack([view.labels for view in views]) * seen).max(0) * (PART <= Part.TORSO))
     labels = complete_labels(observed.labels, faced & ~head, hair, hem > 0)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -15,19 +14,12 @@ from manikin.body.person import Person
 from manikin.body.rig import LANDMARKS, load_rig
 from manikin.body.texture import observe
 from manikin.body.view import View
-from manikin.core.parsing import TOPS, Label, Part, among
+from manikin.core.parsing import CLOTH, TOPS, Label, Part, among
 from manikin.core.pose import Joint
+from manikin.core.roles import CLASSES, Kind
 from manikin.imaging.borders import snapped
 from manikin.imaging.ops import dilate
 
-Kind = Literal["top", "bottom", "dress", "outer", "shoes"]
-CLASSES: dict[Kind, tuple[Label, ...]] = {
-    "top": (Label.TOP, Label.TIE),
-    "bottom": (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT),
-    "dress": (Label.DRESS, Label.ROMPERS),
-    "outer": (Label.OUTER,),
-    "shoes": (Label.FOOTWEAR, Label.SOCKS),
-}
 WAIST = 0.12
 """Metres over the hips at which a top meets a bottom, if nothing tells otherwise."""
 LEAST: dict[Kind, float] = {"top": 0.02, "bottom": 0.02, "dress": 0.08, "outer": 0.06, "shoes": 0.002}
@@ -105,10 +97,8 @@ class Wearer:
     def labels(self) -> np.ndarray:
         """(HEIGHT, WIDTH) the captured texture's classes, tidied."""
         captured = self.captured.texture.labels
-        tidied = np.where(self.observed.labels > 0, self.observed.labels, captured)
-        return np.where(
-            among(tidied, Label.NECKWEAR, Label.NECKLACE) & (self.areas.take(tidied) == 0), np.uint8(Label.TOP), tidied
-        )
+        anew = (self.observed.labels > 0) | among(captured, *CLOTH, Label.BELT, Label.NECKWEAR, Label.NECKLACE)
+        return np.where(anew, self.without(), captured)
 
     def without(self, *classes: Label) -> np.ndarray:
         """(HEIGHT, WIDTH) a class for every texel, once these are taken away."""

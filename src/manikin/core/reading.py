@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from manikin.core.photo import Photo
@@ -28,6 +29,10 @@ class Reading:
     """(h, w, 3) how far along that part (0 to 1), and the cosine and sine of the way round from its front."""
     person: np.ndarray
     """(h, w) bool."""
+
+    def figure(self) -> np.ndarray:
+        """The cutout premultiplied, on a canvas of the photo's size."""
+        return self.window.paste(cv2.cvtColor(self.cutout, cv2.COLOR_RGBA2mRGBA), self.photo.size)
 
     @cached_property
     def parsing(self) -> np.ndarray:

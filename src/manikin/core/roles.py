@@ -1,10 +1,20 @@
 """The parts of an outfit that may each come from a photo of their own."""
 
 from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 
 from manikin.core.parsing import Label
+
+Kind = Literal["top", "bottom", "dress", "outer", "shoes"]
+CLASSES: dict[Kind, tuple[Label, ...]] = {
+    "top": (Label.TOP, Label.TIE),
+    "bottom": (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT),
+    "dress": (Label.DRESS, Label.ROMPERS),
+    "outer": (Label.OUTER,),
+    "shoes": (Label.FOOTWEAR, Label.SOCKS),
+}
 
 
 class Role(IntEnum):
@@ -17,11 +27,10 @@ class Role(IntEnum):
     SHOES = 4
 
 
+ROLES: dict[Kind, Role] = {kind: Role.TOP if kind == "dress" else Role[kind.upper()] for kind in CLASSES}
 ROLE_OF = np.zeros(len(Label), np.uint8)
-ROLE_OF[[Label.TOP, Label.DRESS, Label.ROMPERS, Label.TIE]] = Role.TOP
-ROLE_OF[[Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT]] = Role.BOTTOM
-ROLE_OF[Label.OUTER] = Role.OUTER
-ROLE_OF[[Label.FOOTWEAR, Label.SOCKS]] = Role.SHOES
+for _kind, _classes in CLASSES.items():
+    ROLE_OF[list(_classes)] = ROLES[_kind]
 
 
 def supplied(labels: np.ndarray, roles: list[Role]) -> np.ndarray:

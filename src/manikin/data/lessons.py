@@ -51,8 +51,7 @@ class Target:
 
     @staticmethod
     def of(reading: Reading) -> "Target":
-        cutout = reading.window.paste(cv2.cvtColor(reading.cutout, cv2.COLOR_RGBA2mRGBA), reading.photo.size)
-        return Target(cutout, reading.parsing, reading.pose)
+        return Target(reading.figure(), reading.parsing, reading.pose)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from manikin.core.errors import InputError
 from manikin.data.lessons import Lesson, Lessons
 from manikin.data.records import Record, make_record
 from manikin.data.shards import check_seed
-from manikin.data.tuples import write_tuple
+from manikin.data.tuples import check_preset, write_tuple
 from manikin.jobs.manikin import Manikin
 from manikin.umfuse.config import UMFuseConfig
 
@@ -34,6 +34,7 @@ def prepare_tuples(
 ) -> None:
     """Add `count` tuples to `folder`. Runs with different seeds add up, and may go side by side."""
     check_seed(folder, seed)
+    check_preset(folder, config)
     rng = np.random.default_rng(seed)
     lessons = Lessons(manikin, root, rng)
     kinds = {
@@ -47,4 +48,4 @@ def prepare_tuples(
     streams = {kind: _records(make, config, rng) for kind, (make, _) in kinds.items()}
     for number in track(range(count), "Preparing", console=CONSOLE):
         kind = only or rng.choice(list(kinds), p=[share for _, share in kinds.values()])
-        write_tuple(folder, f"{seed:03d}-{number:06d}", kind, next(streams[kind]))
+        write_tuple(folder, f"{seed:03d}-{number:06d}", kind, next(streams[kind]), config)

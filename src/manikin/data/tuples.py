@@ -1,11 +1,14 @@
 """UMFuse's prepared data: a file for each tuple, named by its kind and its number of photos."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from manikin.core.errors import InputError
+from manikin.core.files import write_atomically
 from manikin.core.roles import Role, supplied
 from manikin.data.records import Record
 from manikin.data.shards import shard_paths, write_shard
@@ -18,7 +21,17 @@ SHARES = {"street": 0.55, "studio": 0.25, "synthetic": 0.2}
 _PER_PHOTO = ("photos", "evidence")
 
 
-def write_tuple(folder: Path, name: str, kind: str, record: Record) -> None:
+def _preset(config: UMFuseConfig) -> bytes:
+    return json.dumps({"scale": config.scale and float(config.scale), "side": config.side}).encode()
+
+
+def check_preset(folder: Path, config: UMFuseConfig) -> None:
+    if (path := folder / "tuples.json").exists() and path.read_bytes() != _preset(config):
+        raise InputError(f"The tuples in {folder} were prepared for another preset. Give each command the same one.")
+
+
+def write_tuple(folder: Path, name: str, kind: str, record: Record, config: UMFuseConfig) -> None:
+    write_atomically(folder / "tuples.json", _preset(config))
     write_shard(folder, f"{name}-{kind}-{len(record['photos'])}", {key: array[None] for key, array in record.items()})
 
 
@@ -45,15 +58,19 @@ def _by_role(record: Record, roles: list[Role], rng: np.random.Generator) -> Rec
         joints = record["joints"][np.append(0, chosen + 1)]
         return record | {"photos": masked_to_roles(photos, roles), "evidence": evidence, "joints": joints}
     own = supplied(record["places"][..., 3:], roles)
-    evidence[..., 1], evidence[1:, ..., 2] = 255, 0
-    return record | {"photos": np.where(own, photos, record["fill"]), "evidence": evidence * own}
+    evidence[1:, ..., 2] = 0
+    evidence *= own
+    # Each role's claim has a soft border, a little astray, which leaves the fusion module something to settle.
+    for maps, claim in zip(evidence, np.roll(own, rng.integers(-2, 3, 2), (1, 2)), strict=True):
+        maps[..., 1] = cv2.blur(np.uint8(255) * claim, (7, 7))
+    return record | {"photos": np.where(own, photos, record["fill"]), "evidence": evidence}
 
 
 class Tuples:
     """Samples batches whose examples have one number of photos, so that none is encoded twice."""
 
     def __init__(self, folder: Path, config: UMFuseConfig, photos: range, unpaired: float) -> None:
-        """A tuple with more than the wanted number of `photos` gives some of them."""
+        """A tuple with more than the wanted number of `photos` gives some of them, over the fill that all made."""
         shares = {kind: share * (1 - unpaired) for kind, share in SHARES.items()} | {"unpaired": unpaired}
         names = {path: path.stem.split("-") for path in shard_paths(folder)}
         self.paths = [
@@ -64,9 +81,8 @@ class Tuples:
             raise InputError(
                 f"{folder} lacks the tuples that this stage needs. Add to it with `manikin prepare umfuse`."
             )
-        fields, totals = np.load(self.paths[0], mmap_mode="r").dtype.names, Counter(self.kinds)
-        if ("fill" in fields) != config.prior:
-            raise InputError(f"The tuples in {folder} were prepared for another preset. Give both the same --preset.")
+        check_preset(folder, config)
+        totals = Counter(self.kinds)
         self.counts = np.array([min(int(names[path][3]), photos[-1]) for path in self.paths])
         self.chances = np.array([shares[kind] / totals[kind] for kind in self.kinds])
 
@@ -81,11 +97,7 @@ class Tuples:
         record |= {name: record[name][order] for name in _PER_PHOTO}
         if len(order) == 1:
             record["evidence"][..., 1] = 255 * (record["evidence"][..., 0] > 0)  # it has no better
-        background = (
-            (rng.random() + rng.normal(0, 0.1, 3)).clip(0, 1)
-            if self.config.prior and rng.random() < 0.8
-            else np.ones(3)
-        )
+        background = (rng.random() + rng.normal(0, 0.1, 3)).clip(0, 1) if rng.random() < 0.8 else np.ones(3)
         return record | {
             "noise": rng.standard_normal((2, side, side), np.float32),
             "background": background.astype(np.float32),

@@ -1,5 +1,6 @@
 """Mix&Match on the street validation photos that have masks."""
 
+import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,8 +12,10 @@ import torch
 from PIL import Image
 
 from manikin.body.person import Person
-from manikin.body.wearer import CLASSES, Kind, Wearer
+from manikin.body.wearer import Wearer
+from manikin.core.errors import InputError
 from manikin.core.parsing import Label, among
+from manikin.core.roles import CLASSES, Kind
 from manikin.data.photos import Street
 from manikin.evaluation.metrics import Scores, colour_distance, dino_features, kid
 from manikin.jobs.manikin import Manikin
@@ -29,7 +32,7 @@ def _given_by(result: Result, index: int) -> np.ndarray:
 
 
 class Mixes:
-    """People are taken in order. Each donor is the next photo in which both its mask and Manikin find the garment."""
+    """People are taken in order. Donors come from the other end, where both mask and Manikin find the garment."""
 
     def __init__(self, manikin: Manikin, street: Street) -> None:
         self.manikin, self.street, self.names = manikin, street, street.names(validation=True, masked=True)
@@ -41,15 +44,15 @@ class Mixes:
         return example.image[own & (own.sum() > _MAIN_SHARE * example.person.sum() * (kind != "shoes"))]
 
     def _donors(self, kind: Kind) -> Iterator[str]:
-        for name in itertools.cycle(reversed(self.names)):
-            if len(self._pixels(name, kind)) and kind in Wearer.of(self.person(name)).kinds:
-                yield name
+        found = (name for name in reversed(self.names[COUNT:]) if len(self._pixels(name, kind)))
+        return itertools.cycle(name for name in found if kind in Wearer.of(self.person(name)).kinds)
 
     def try_ons(self) -> Iterator[tuple[str, Kind, str, Result]]:
+        """Less any in which the garment would be hidden."""
         donors = {kind: self._donors(kind) for kind in CLASSES}
         for name, kind in zip(self.names[:COUNT], itertools.cycle(_KINDS)):
-            donor = next(donors[kind])
-            yield name, kind, donor, self._mix(self.person(name), kind, donor)
+            with contextlib.suppress(InputError):
+                yield name, kind, (donor := next(donors[kind])), self._mix(self.person(name), kind, donor)
 
     def _mix(self, person: Person | Image.Image, kind: Kind, donor: str) -> Result:
         return self.manikin.mix(person, **{kind: self.person(donor)})  # type: ignore[arg-type]
@@ -63,21 +66,28 @@ class Mixes:
         within = fmean(gap <= 6 for gap in gaps)
         return {"mixes": len(gaps), "lab_mean": fmean(gaps), "lab_median": median(gaps), "within_6": within}
 
+    def _both_ways(self, name: str, top: str, bottom: str) -> dict[str, tuple[np.ndarray, list[np.ndarray]]]:
+        """Each way's picture, and where the top and the bottom lie in it."""
+        joint = self.manikin.mix(self.person(name), top=self.person(top), bottom=self.person(bottom))
+        first = self._mix(self.person(name), "top", top)
+        second = self._mix(first.image, "bottom", bottom)
+        return {
+            "joint": (np.asarray(joint.image), [_given_by(joint, 1), _given_by(joint, 2)]),
+            "in_turn": (np.asarray(second.image), [_given_by(first, 1) & ~_given_by(second, 1), _given_by(second, 1)]),
+        }
+
     def joint_or_in_turn(self) -> Scores:
         """A top and a bottom put on at once, against the top put on and that picture given the bottom."""
         backbone, features = Backbone(torch.device("cpu"), torch.float32), defaultdict(list)
         gaps: dict[str, list[float]] = defaultdict(list)
         for name, top, bottom in zip(self.names[:COUNT], self._donors("top"), self._donors("bottom"), strict=False):
-            joint = self.manikin.mix(self.person(name), top=self.person(top), bottom=self.person(bottom))
-            first = self._mix(self.person(name), "top", top)
-            second = self._mix(first.image, "bottom", bottom)
-            for way, result, masks in (
-                ("joint", joint, (_given_by(joint, 1), _given_by(joint, 2))),
-                ("in_turn", second, (_given_by(first, 1) & ~_given_by(second, 1), _given_by(second, 1))),
-            ):
-                wanted = self._pixels(top, "top"), self._pixels(bottom, "bottom")
-                gaps[way] += map(colour_distance, (np.asarray(result.image)[mask] for mask in masks), wanted)
-                features[way].append(dino_features(backbone, np.asarray(result.image)).mean(0))
+            with contextlib.suppress(InputError):
+                for way, (image, masks) in self._both_ways(name, top, bottom).items():
+                    wanted = self._pixels(top, "top"), self._pixels(bottom, "bottom")
+                    gaps[way] += [
+                        colour_distance(image[at], own) for at, own in zip(masks, wanted, strict=True) if at.any()
+                    ]
+                    features[way].append(dino_features(backbone, image).mean(0))
         real = [dino_features(backbone, self.street.example(name).image).mean(0) for name in self.names[COUNT:]]
-        scores = {f"{way}_lab_mean": fmean(values) for way, values in gaps.items()}
+        scores = {"outfits": len(features["joint"])} | {f"{way}_lab_median": median(own) for way, own in gaps.items()}
         return scores | {f"{way}_dino_kid": kid(torch.stack(own), torch.stack(real)) for way, own in features.items()}

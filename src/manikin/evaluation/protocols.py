@@ -39,7 +39,11 @@ class Evaluation:
         self, manikin: Manikin, root: Path, tuples: int = 300, rivals: dict[str, UMFuse] | None = None
     ) -> None:
         self.manikin, self.street, self.studio = manikin, Street(root), Studio(root)
-        self.tuples, self.rivals, self.mixes = tuples, rivals or {}, Mixes(manikin, self.street)
+        self.tuples, self.rivals = tuples, rivals or {}
+
+    @cached_property
+    def mixes(self) -> Mixes:
+        return Mixes(self.manikin, self.street)
 
     @cached_property
     def _readings(self) -> dict[Shot, Reading]:

@@ -10,7 +10,7 @@ from PIL import Image
 from manikin.evaluation.protocols import Evaluation
 from manikin.formats.pictures import write_picture
 from manikin.imaging.sheet import contact_sheet
-from manikin.jobs.manikin import Method
+from manikin.umfuse.config import Method
 
 POSES = ("walk", "hands-on-hips", "wave", "three-quarter", "side", "back")
 SIZE = (512, 768)

@@ -1,5 +1,7 @@
 """UMFuse's Tables 1 and 2, on synthetic people that no training has seen."""
 
+import contextlib
+import copy
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,6 +14,7 @@ from rich.progress import track
 
 from manikin.body.person import Person
 from manikin.core.console import CONSOLE
+from manikin.core.errors import InputError
 from manikin.core.photo import size_of
 from manikin.core.pose import OPENPOSE_JOINTS, Pose
 from manikin.data.example import Example
@@ -45,6 +48,14 @@ def _pictures(
         yield name, replace(manikin, umfuse=model).repose(person, pose, background="white").image
 
 
+def _unlearned(model: UMFuse) -> UMFuse:
+    """The model with the prior's own retrieval map, which shows what learning the map adds."""
+    model = copy.deepcopy(model)
+    if model.fusion:
+        model.fusion.say.data.zero_()
+    return model
+
+
 def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFuse]) -> Scores:
     """Each row's means with their 95% intervals, and its gap in PSNR to three views, paired by tuple.
 
@@ -54,12 +65,14 @@ def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFu
         Lessons(manikin, root, np.random.default_rng(_SEED)),
         Backbone(torch.device("cpu"), torch.float32),
     )
+    others = {"prior_map": _unlearned(manikin.umfuse)} | {f"rival_{name}": model for name, model in rivals.items()}
     rows: dict[str, list[Scores]] = defaultdict(list)
     for _ in track(range(count), "Scoring", console=CONSOLE):
         *sources, target = (example for example, _ in lessons.photo_shoot(4))
-        for name, image in _pictures(manikin, rivals, sources, target):
-            rows[name].append(likeness(backbone, image, Image.fromarray(target.image)))
-    scores: Scores = {"tuples": count}
+        with contextlib.suppress(InputError):  # a render that cannot be read is left out of every row
+            for name, image in list(_pictures(manikin, others, sources, target)):
+                rows[name].append(likeness(backbone, image, Image.fromarray(target.image)))
+    scores: Scores = {"tuples": len(rows[_BEST])}
     for name, row in rows.items():
         for metric in row[0]:
             scores |= interval(f"{name}_{metric}", [one[metric] for one in row])

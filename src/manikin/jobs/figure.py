@@ -38,7 +38,8 @@ class Drawn:
             photos = [person.readings.index(flow.view.reading) for flow in warp.every_flow]
             slots = repeated(len(photos), UMFuse.slots)
         fusion = render(model, warp, layers, slots) if model else fuse(layers)
-        notes = advise(person, warp, fusion.seen.take(warp.surface.pixel.numpy()) < 128)
+        own = fusion.retrieval[0] > 127 if person.donors else True  # a donor's garment has notes of its own
+        notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()))
         return Drawn(warp, fusion.finished(tuple(np.ptp(warp.window.box, axis=0).tolist())), photos, notes)
 
     def on(self, background: Image.Image) -> Result:

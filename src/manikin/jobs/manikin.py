@@ -3,32 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from PIL import Image
 
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture
-from manikin.body.wearer import Kind
 from manikin.core.devices import one_blas_thread, pick_device
 from manikin.core.errors import InputError
 from manikin.core.pose import FEWEST_JOINTS, Pose, Size
 from manikin.core.reading import Reading
+from manikin.core.roles import CLASSES
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
 from manikin.formats.pictures import PhotoLike, read_photo
-from manikin.jobs.mix import check_kinds, in_own_photo, outfit, remarked
+from manikin.jobs.mix import check_mix, in_own_photo, outfit, remarked
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, parse_size
 from manikin.perception.network import PerceptionNet
 from manikin.perception.reader import Reader
+from manikin.umfuse.config import Method
 from manikin.umfuse.model import MixMatch, UMFuse
 
 Photos = PhotoLike | Sequence[PhotoLike]
 PoseLike = PhotoLike | Pose | Posture
-Method = Literal["umfuse", "geometric"]
 MAX_PHOTOS = 32
 
 
@@ -124,18 +124,10 @@ class Manikin:
         Without a `pose` this is a try-on: the result is the person's first photo, changed only where the
         garments are. With one, the other options are as for `repose`.
         """
-        given: dict[Kind, Person | Photos | None] = {
-            "top": top,
-            "bottom": bottom,
-            "dress": dress,
-            "outer": outer,
-            "shoes": shoes,
-        }
-        photos = {kind: donor for kind, donor in given.items() if donor is not None}
-        check_kinds(set(photos))
+        given = zip(CLASSES, (top, bottom, dress, outer, shoes), strict=True)
+        photos = {kind: donor for kind, donor in given if donor is not None}
+        check_mix(photos, pose is not None, size, framing, background)
         size, model = _checked(size, framing, method), self.mixer if method == "umfuse" else None
-        if pose is None and any(option is not None for option in (size, framing, background)):
-            raise InputError("A try-on keeps the photo's size, framing and background. Give a pose to change them.")
         person, donors = self._captured(person), {kind: self._captured(donor) for kind, donor in photos.items()}
         with one_blas_thread():
             dressed = outfit(person, donors)
@@ -145,7 +137,7 @@ class Manikin:
                 result = repose(
                     dressed.person, self.load_pose(pose, person), self.lifter, model, size, framing, background
                 )
-        return remarked(result, dressed, list(donors))
+        return remarked(result, dressed)
 
     def _captured(self, person: Person | Photos) -> Person:
         return person if isinstance(person, Person) else self.capture(person)

@@ -1,13 +1,16 @@
 """Mix&Match: one person, and garments from other photos."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from weakref import WeakKeyDictionary, ref
 
 from manikin.body.dressing import Dressed, dress
 from manikin.body.person import Person
 from manikin.body.warp import dressed_points, warp
-from manikin.body.wearer import Kind, Wearer
+from manikin.body.wearer import Wearer
 from manikin.core.errors import InputError
 from manikin.core.parsing import Label
+from manikin.core.roles import Kind
 from manikin.jobs.figure import Drawn
 from manikin.jobs.result import Result
 from manikin.jobs.try_on import try_on
@@ -16,43 +19,57 @@ from manikin.umfuse.model import MixMatch
 _NAMES: dict[Kind, str] = {
     "top": "top", "bottom": "trousers or skirt", "dress": "dress", "outer": "jacket or coat", "shoes": "shoes",
 }  # fmt: skip
+_MOSTLY = 0.5
+_LAST_WORN: WeakKeyDictionary[Person, tuple[dict[Kind, ref[Person]], Dressed]] = WeakKeyDictionary()
 
 
-def check_kinds(kinds: set[Kind]) -> None:
+def check_mix(kinds: Collection[Kind], posed: bool, *staging: object) -> None:
+    """`staging` is the size, framing and background asked for."""
     if not kinds:
         raise InputError(f"Give a photo for at least one of: {', '.join(_NAMES)}.")
-    if "dress" in kinds and kinds & {"top", "bottom"}:
+    if "dress" in kinds and ("top" in kinds or "bottom" in kinds):
         raise InputError("A dress takes the place of both top and bottom. Give either it or them.")
+    if not posed and any(option is not None for option in staging):
+        raise InputError("A try-on keeps the photo's size, framing and background. Give a pose to change them.")
 
 
 def outfit(person: Person, donors: dict[Kind, Person]) -> Dressed:
-    wearers = {donor: Wearer.of(donor) for donor in set(donors.values())}
-    for kind, donor in donors.items():
-        if kind not in (worn := wearers[donor].kinds):
-            others = f", or take what it shows: {', '.join(worn)}" if worn else ""
-            raise InputError(f"No {_NAMES[kind]} found in {donor.photos[0].name}. Use another photo{others}.")
-    return dress(
-        Wearer.of(person, split=bool({"top", "bottom"} & set(donors))),
-        {kind: wearers[donor] for kind, donor in donors.items()},
-    )
+    """The person in the donors' garments. Their last outfit is kept, so that each further pose is quick."""
+    wanted = {kind: ref(donor) for kind, donor in donors.items()}
+    if person not in _LAST_WORN or _LAST_WORN[person][0] != wanted:
+        wearers = {donor: Wearer.of(donor) for donor in set(donors.values())}
+        for kind, donor in donors.items():
+            if kind not in (worn := wearers[donor].kinds):
+                others = f", or take what it shows: {', '.join(worn)}" if worn else ""
+                raise InputError(f"No {_NAMES[kind]} found in {donor.photos[0].name}. Use another photo{others}.")
+        wearer = Wearer.of(person, split="top" in donors or "bottom" in donors)
+        _LAST_WORN[person] = wanted, dress(wearer, {kind: wearers[donor] for kind, donor in donors.items()})
+    return _LAST_WORN[person][1]
 
 
 def in_own_photo(dressed: Dressed, model: MixMatch | None) -> Result:
     person = dressed.person
     view = next(view for view in person.views if view.reading is person.readings[0])
     warped = warp(person, view.in_photo, dressed_points(person, view.stance.turns), view.reading.photo.size)
-    return try_on(dressed, view, Drawn.of(person, warped, model))
-
-
-def remarked(result: Result, dressed: Dressed, kinds: list[Kind]) -> Result:
-    """The result, with notes on what the user may not expect. `kinds` are those given, in the order of their roles."""
-    missing = [_NAMES[kind] for index, kind in enumerate(kinds, 1) if not (result.retrieval[index] > 127).any()]
-    if len(missing) == len(kinds):
+    result = try_on(dressed, view, Drawn.of(person, warped, model))
+    if not any((weights > 127).any() for index, weights in result.retrieval.items() if index):
         raise InputError(
-            f"The picture of {dressed.person.photos[0].name} does not show where the {missing[0]} would go. "
-            "Use a photo or a pose that does."
+            f"{view.reading.photo.name} does not show where the {_NAMES[dressed.given[0]]} would go. "
+            "Use a photo that does, or give a pose."
         )
-    notes = [f"The new {name} would be out of frame, or under another garment." for name in missing]
-    if Label.OUTER in dressed.taken_off and "outer" not in kinds:
-        notes.append("Their jacket or coat would have hidden the new garment, so it was taken off.")
-    return replace(result, notes=(*result.notes, *notes))
+    return result
+
+
+def _notes(result: Result, dressed: Dressed) -> Iterator[str]:
+    for index, (kind, donor) in enumerate(zip(dressed.given, dressed.person.donors.values(), strict=True), 1):
+        if not (own := result.retrieval[index] > 127).any():
+            yield f"The new {_NAMES[kind]} would be out of frame, or under another garment."
+        elif (unseen := 1 - result.seen[own].mean()) >= _MOSTLY:
+            yield f"{unseen:.0%} of the {_NAMES[kind]} is not shown by {donor.photos[0].name}, and was filled in."
+    if Label.OUTER in dressed.taken_off and "outer" not in dressed.given:
+        yield "Their jacket or coat would have hidden the new garment, so it was taken off."
+
+
+def remarked(result: Result, dressed: Dressed) -> Result:
+    """The result, with notes on what the user may not expect."""
+    return replace(result, notes=(*result.notes, *_notes(result, dressed)))

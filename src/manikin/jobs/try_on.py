@@ -7,7 +7,7 @@ from PIL import Image
 from manikin.body.atlas import read_atlas
 from manikin.body.dressing import OVER_CLOTHES, Dressed
 from manikin.body.view import View
-from manikin.core.parsing import Label, Part, among
+from manikin.core.parsing import TOPS, Label, Part, among
 from manikin.core.roles import ROLE_OF, Role
 from manikin.imaging.backdrop import uncovered
 from manikin.imaging.ops import blur, dilate, nearest, ramp
@@ -38,14 +38,17 @@ def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
 
     drawn_parts = in_photo(warp.parts)
     fresh, on_mesh = in_photo(read_atlas(dressed.fresh, warp.uv)) > 0.5, drawn_parts != Part.NONE
-    front = _in_front(dressed, old, reading.window.paste(reading.parts, photo.size, smooth=False), drawn_parts)
+    parts = reading.window.paste(reading.parts, photo.size, smooth=False)
+    front = _in_front(dressed, old, parts, drawn_parts)
     # What stands out beside a new garment, such as a calf wider than its trousers, goes too.
     distance, closest = nearest(on_mesh)
     beside = fresh.take(closest) & ~on_mesh & (distance < 0.06 * scale)
-    off = among(old, *dressed.taken_off) | beside & (old != Label.BACKGROUND) & ~front
+    covered = among(old, Label.SKIN, *TOPS * (Role.OUTER in dressed.person.donors)) & among(parts, *_ARMS)
+    covered |= among(old, Label.SKIN, Label.LEGGINGS) & (parts >= Part.L_LEG)
+    off = among(old, *dressed.taken_off) | beside & covered & ~front
     kept = (old != Label.BACKGROUND) & ~off
     gone = (dilate(off, 0.012 * scale) & ~kept | dilate(off, 0.004 * scale)) & ~front
-    changed = (fresh | gone | beside) & ~front
+    changed = (fresh | gone | beside & ~kept) & ~front
 
     behind = uncovered(photo.pixels, dilate(old != Label.BACKGROUND, 0.012 * scale), gone)
     result = drawn.on(Image.fromarray(behind))

@@ -51,6 +51,8 @@ class TrainingConfig:
     """The run's whole length, resumed parts included."""
     steps: int | None = None
     """The same in steps. With both, the run ends at whichever comes first."""
+    stage: str | None = None
+    """Of a model that trains in several. A checkpoint resumes only its own."""
     batch: int = 8
     learning_rate: float = 2e-3
     optimiser: Literal["muon", "adam"] = "muon"
@@ -143,6 +145,9 @@ class Trainer:
         for mean, value in zip(self.average.state_dict().values(), self.model.state_dict().values(), strict=True):
             mean.copy_(mean.lerp(value, 1 - decay) if mean.is_floating_point() else value)
 
+    def _form(self) -> str:
+        return json.dumps([self.config.stage, asdict(self.average.config)])
+
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:
         players = dict(zip(("model", "critic"), self.players, strict=False))
         optimisers = dict(zip(("optimiser", "critic_optimiser"), self.optimisers, strict=False))
@@ -153,11 +158,14 @@ class Trainer:
             return
         place = {"step": self.step, "seconds": self.seconds}
         state = {name: part.state_dict() for name, part in self._parts().items()}
-        torch.save({"format_version": CHECKPOINT_VERSION, **place, **state}, buffer := io.BytesIO())
+        torch.save(
+            {"format_version": CHECKPOINT_VERSION, "form": self._form(), **place, **state}, buffer := io.BytesIO()
+        )
         write_atomically(self.folder / "checkpoint.pt", buffer.getvalue())
         write_atomically(self.folder / "training.json", json.dumps(asdict(self.config), indent=2).encode())
-        for model in (self.average, *self.players[1:]):
-            cast(Model, model).save(self.weights)
+        self.average.save(self.weights)
+        for critic in self.players[1:]:
+            cast(Model, critic).save(self.folder)
         with torch.inference_mode():
             sheet = self.task.sheet(self.average, self._batch(0))
         write_picture(sheet, self.folder / "samples.png")
@@ -173,6 +181,8 @@ class Trainer:
             raise WeightsError(f"{path} is damaged. Delete it to start the run afresh.") from error
         if state["format_version"] != CHECKPOINT_VERSION:
             raise WeightsError(f"{path} has format {state['format_version']}. Upgrade Manikin.")
+        if state.get("form", self._form()) != self._form():
+            raise InputError(f"{self.folder} holds a run of another stage or model. Give this one a folder of its own.")
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
         self.step, self.seconds = state["step"], state["seconds"]

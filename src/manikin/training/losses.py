@@ -47,7 +47,7 @@ def affine_regularisation(flow: Tensor, kernel: int) -> Tensor:
     """GFLA's loss: how far each patch of the flow is from an affine map."""
     steps = torch.arange(kernel, dtype=torch.float32)
     places = F.pad(torch.cartesian_prod(steps, steps), (0, 1), value=1)
-    residual = (places @ places.pinverse() - torch.eye(kernel**2)).to(flow.device)
-    with torch.autocast(flow.device.type, enabled=False):
+    with torch.autocast("cpu", enabled=False), torch.autocast(flow.device.type, enabled=False):
+        residual = (places @ places.pinverse() - torch.eye(kernel**2)).to(flow.device)
         errors = F.conv2d(flow.flatten(0, 1)[:, None], residual.view(-1, 1, kernel, kernel))
     return 2 * errors.square().sum(1).mean()

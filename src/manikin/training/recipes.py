@@ -14,8 +14,8 @@ from manikin.perception.network import PerceptionNet
 from manikin.training.lifter import LifterTask
 from manikin.training.loop import Task, Trainer, TrainingConfig
 from manikin.training.perception import PerceptionTask
-from manikin.training.umfuse import Objective, StageName, UMFuseTask
-from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName
+from manikin.training.umfuse import Objective, UMFuseTask
+from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName, StageName
 from manikin.umfuse.model import MixMatch, UMFuse
 
 
@@ -68,8 +68,9 @@ def _fused(kind: type[UMFuse]) -> Recipe:
             raise InputError(f"The starting model has the {found} preset, not {preset}. Leave out --preset or --start.")
         if stage == "visibility" and model.fusion is None:
             raise InputError("The vismap fusion has no weights to pre-train. Choose another stage.")
-        task = UMFuseTask(model, data, stage, OBJECTIVES[found], start)
-        return Setup(model, task, _published(stage, len(task.tuples.paths)) if found == "paper" else {"batch": 12})
+        task = UMFuseTask(model, data, stage, OBJECTIVES[found], start / before.name if start else None)
+        settings = _published(stage, len(task.tuples.paths)) if found == "paper" else {"batch": 12}
+        return Setup(model, task, settings | {"stage": stage})
 
     return recipe
 

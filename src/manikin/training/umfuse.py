@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import torch
@@ -19,12 +18,12 @@ from manikin.training.critic import Critic, CriticConfig
 from manikin.training.features import FeatureName, Features
 from manikin.training.loop import Batch
 from manikin.umfuse.blocks import resized
+from manikin.umfuse.config import StageName
 from manikin.umfuse.gfla import KERNELS
 from manikin.umfuse.inputs import STUFFS, Inputs
 from manikin.umfuse.model import Drawing, MixMatch, UMFuse, Warped
 from manikin.umfuse.retrieval import vismap
 
-StageName = Literal["flow", "single", "realism", "visibility", "joint", "generator", "backbone"]
 Terms = dict[str, Tensor]
 
 
@@ -34,7 +33,7 @@ class Stage:
     """Of the flow, the generator and the fusion module."""
     photos: range = range(1, 4)
     unpaired: float = 0
-    """The share of examples that have no target, and that the critic alone judges."""
+    """The share of examples that have no target, and that the critic judges in its place."""
 
 
 _ONE = range(1, 2)
@@ -69,6 +68,7 @@ class UMFuseTask:
     def __init__(
         self, model: UMFuse, prepared: Path, stage: StageName, objective: Objective, start: Path | None
     ) -> None:
+        """`start` is the folder of the model that this one starts from, which may hold a critic."""
         self.model, self.stage, self.objective = model, STAGES[stage], objective
         self.tuples = Tuples(prepared, model.config, self.stage.photos, self.stage.unpaired)
         self.features = Features(objective.features)
@@ -114,7 +114,8 @@ class UMFuseTask:
         """VGFlow's: the visible warp must match the target, and the invisible one resemble it."""
         if self.model.config.backbone != "vgflow":
             return {}
-        wanted, seen = _over(target, 1), inputs.visible
+        wanted, trust = (x.repeat_interleave(inputs.photos.shape[1], 0) for x in (_over(target, 1), trust))
+        seen = inputs.visible.flatten(0, 1)[:, None]
         visible = self._compared(_over(warped.photos, 1), wanted, trust * seen)[0]
         invisible = self._compared(_over(warped.fills, 1), wanted, trust * (1 - seen))[0]
         return {
@@ -150,7 +151,7 @@ class UMFuseTask:
             # Paint counts only well inside the target, or it would learn to give the rim the background's colour.
             inside = -F.max_pool2d(-target[:, 3:], 3, 1, 1)
             photos, fills = (x.unflatten(0, inputs.photos.shape[:2]) for x in drawing.warped[2:])
-            bare = composite(photos, fills, inputs.poses, drawing.retrieval)[0]
+            bare = composite(photos, fills, inputs.poses, drawing.retrieval)
             image = bare.lerp(image, inside)
         drawn, wanted = _over(image, background), _over(target, background)
         # A shift keeps the strides of the feature network from printing a grid on the picture.
@@ -185,4 +186,4 @@ class UMFuseTask:
 
 
 def _geometric(inputs: Inputs) -> Tensor:
-    return composite(inputs.photos, inputs.fills, inputs.poses, prior_logits(inputs.poses).softmax(1))[0]
+    return composite(inputs.photos, inputs.fills, inputs.poses, prior_logits(inputs.poses).softmax(1))

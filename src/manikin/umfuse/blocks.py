@@ -36,7 +36,7 @@ def displaced(x: Tensor, flow: Tensor) -> Tensor:
     columns, rows = (torch.arange(side, device=x.device) for side in (width, height))
     across, down = flow.float().unbind(1)
     grid = torch.stack([(across + columns) * (2 / (width - 1)) - 1, (down + rows[:, None]) * (2 / (height - 1)) - 1], 3)
-    return F.grid_sample(x.float(), grid, padding_mode="border", align_corners=True)
+    return F.grid_sample(x.float(), grid.clamp(-1, 1), align_corners=True)  # MPS has long lacked border padding
 
 
 class Norm(nn.Module):

@@ -1,4 +1,4 @@
-"""The sizes of UMFuse's networks."""
+"""UMFuse's forms and sizes. The command line reads these, so they import nothing heavy."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -6,6 +6,8 @@ from typing import Literal, get_args
 BackboneName = Literal["vgflow", "gfla"]
 FusionName = Literal["swin", "unet", "vismap"]
 PresetName = Literal["paper", "default", "tiny"]
+StageName = Literal["flow", "single", "realism", "visibility", "joint", "generator", "backbone"]
+Method = Literal["umfuse", "geometric"]
 STRIDE = 16
 """Pixels to a cell of the pose code. Pictures are padded to a multiple of it."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -114,8 +113,7 @@ def plain_record(warp: Warp, evidence: np.ndarray, side: int) -> dict[str, np.nd
     mixed = len(warp.flows) > 1
     for reading in (flow.view.reading for flows in warp.flows.values() for flow in flows[: 1 if mixed else None]):
         window = square(reading.window.box, side)
-        cutout = reading.window.paste(cv2.cvtColor(reading.cutout, cv2.COLOR_RGBA2mRGBA), reading.photo.size)
-        photos.append(np.dstack([on_white(window.cut(cutout)), window.cut(reading.parsing, smooth=False)]))
+        photos.append(np.dstack([on_white(window.cut(reading.figure())), window.cut(reading.parsing, smooth=False)]))
         joints.append(_joints(reading.pose, window))
     pictures = masked_to_roles(np.stack(photos), list(warp.flows)) if mixed else np.stack(photos)
     evidence = np.stack([frame.cut(np.ascontiguousarray(maps), None) for maps in evidence])

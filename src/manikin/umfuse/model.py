@@ -124,9 +124,7 @@ class UMFuse(Model):
             * self._freedom(inputs)
         )
         photos, fills = (pictures.unflatten(0, batch) for pictures in (warped.photos, warped.fills))
-        return Drawing(
-            composite(photos, fills, inputs.poses, retrieval, paint)[0], retrieval, preference, paint, warped
-        )
+        return Drawing(composite(photos, fills, inputs.poses, retrieval, paint), retrieval, preference, paint, warped)
 
 
 class MixMatch(UMFuse):

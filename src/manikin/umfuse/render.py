@@ -48,4 +48,4 @@ def render(model: UMFuse, warp: Warp, layers: Layers, slots: list[int]) -> Fusio
         frame.paste((255 * maps + 0.5).astype(np.uint8), layers.size)
         for maps in (_pictures(drawing.image[0]), *drawing.retrieval[0].cpu().numpy())
     )
-    return Fusion(image, np.stack(retrieval), layers.evidence[..., 0].max(0))
+    return Fusion(image, np.stack(retrieval), layers.seen)

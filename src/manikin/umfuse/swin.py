@@ -81,7 +81,11 @@ class SwinUPer(nn.Module):
             features.append(x := stage(merge(x).movedim(1, 3)).movedim(3, 1))
         # Bins keep the size that they had in training, however large the picture.
         grids = ([max(round(bins * span), 1) for span in spans] for bins in _BINS)
-        context = (pool(F.interpolate(x, grid, mode="area")) for pool, grid in zip(self.pools, grids, strict=True))
+        whole = x.cpu() if x.is_mps else x  # which pools only by sizes that divide
+        context = (
+            pool(F.interpolate(whole, grid, mode="area").to(x.device))
+            for pool, grid in zip(self.pools, grids, strict=True)
+        )
         levels = [x := self.pooled(torch.cat([x, *(resized(bins, x.shape[2:]) for bins in context)], 1))]
         for lateral, smooth, finer in reversed(list(zip(self.lateral, self.smooth, features, strict=False))):
             x = lateral(finer) + resized(x, finer.shape[2:])
