@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from manikin.body.atlas import ANGLE, FINE, PART, blur_atlas, blur_band, finer, load_atlas
+from manikin.body.atlas import FINE, PART, blur_atlas, blur_band, finer, load_atlas
 from manikin.body.charts import BAND, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
 from manikin.body.rig import load_rig
 from manikin.body.view import View
@@ -43,7 +43,7 @@ class Material:
     grain: np.ndarray  # (SWATCH, SWATCH, 3) departures from that colour
 
 
-def _dominant(colours: np.ndarray) -> np.ndarray:
+def dominant(colours: np.ndarray) -> np.ndarray:
     """The centre of the largest cluster. A mean would mix a thin belt with the dress beside it."""
     colours = colours[:: len(colours) // 300 + 1]
     near = np.square(colours[:, None] - colours).sum(2) < 40**2
@@ -77,13 +77,13 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
         return Material(_skin_tone(label, observed), np.zeros((*size, 3), np.float32))
     masks = [(view.reading.labels == label) & (view.clean > 0) for view in views]
     seen = np.concatenate([view.colours[mask] for view, mask in zip(views, masks, strict=True)]).astype(np.float32)
-    colour = _dominant(seen) if len(seen) > 30 else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
+    colour = dominant(seen) if len(seen) > 30 else np.array(_PLAIN.get(Label(label), _DARK), np.float32)
     swatch = _swatch(views, masks, rng) if label in (*CLOTH, Label.HAIR, Label.NECKWEAR, Label.HEADWEAR) else None
     if (
         label == Label.BELT and len(seen) > 20 and (observed.labels == label).any()
     ):  # its mask takes in much of the cloth beside it
         beside = observed.colours[dilate(observed.labels == label, 5) & (observed.labels > 0)]
-        colour = _dominant(seen[np.argsort(np.square(seen - _dominant(beside)).sum(1))[len(seen) // 2 :]])
+        colour = dominant(seen[np.argsort(np.square(seen - dominant(beside)).sum(1))[len(seen) // 2 :]])
     grain = np.zeros((*size, 3), np.float32)
     if swatch is not None:
         colour, grain = swatch.mean((0, 1)), swatch - swatch.mean((0, 1))
@@ -181,44 +181,3 @@ def without_seams(colours: np.ndarray, labels: np.ndarray) -> np.ndarray:
     pull[texel[on_seam]] = np.pad((agreed - own)[on_seam].clip(-20, 20), ((0, 0), (0, 1)), constant_values=1)
     pull = blur_atlas(pull.reshape(HEIGHT, WIDTH, 4), 0.022)
     return colours + pull[..., :3] / (pull[..., 3:] + 0.002)
-
-
-def borrowed(observed: Observed, labels: np.ndarray, ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The folds and print of each garment, turned round the body: a fine atlas of them, and where it holds.
-
-    The cloth is turned and never mirrored. Marks that stand out from it, and a coat's opening, stay behind.
-    The atlas holds departures from the `ground`, the smooth colours that it will be laid on.
-    """
-    lendable = among(observed.labels, *CLOTH) & (PART != Part.HEAD) | (observed.labels == Label.HAIR)
-    lendable |= (observed.labels == Label.SKIN) & among(PART, Part.L_ARM, Part.R_ARM, Part.L_LEG, Part.R_LEG)
-    lendable &= observed.facing > 0.45
-    # The front of a top has a neckline, pockets and buttons, and its back has none.
-    lendable &= (PART != Part.TORSO) | (np.abs(ANGLE) > 90)
-    lendable &= ~((PART == Part.SKIRT) & (observed.labels == Label.OUTER) & (np.abs(ANGLE) < 22))
-    smooth = observed.colours.copy()
-    for part, band in BAND.items():
-        for label in np.unique(observed.labels[band][lendable[band]]):
-            own = lendable[band] & (observed.labels[band] == label)
-            around = blur_band(np.dstack([observed.colours[band], own]) * own[..., None], part, 0.05)[own]
-            smooth[band][own] = around[:, :3] / (around[:, 3:] + 1e-6)
-    oddness = np.linalg.norm(observed.colours - smooth, axis=2)
-    bold, plain = np.zeros((2, len(Label)), bool)
-    for label in np.unique(observed.labels[lendable]):
-        own = lendable & (observed.labels == label)
-        colours = observed.colours[own]
-        # A bold pattern has no ground colour to speak of. It is lent as it is, or it would blur into grey.
-        bold[label] = label in CLOTH and np.percentile(np.linalg.norm(colours - _dominant(colours), axis=1), 75) > 150
-        plain[label] = np.median(oddness[own]) < 20
-        if not bold[label]:
-            lendable &= ~dilate(own & (oddness > 14 + 3.5 * np.median(oddness[own])), 3)
-    detail = observed.fine - finer(smooth * ~bold.take(observed.labels)[..., None])
-    total, mass, hold = np.zeros_like(observed.fine), np.zeros((1, 1), np.float32), np.zeros((1, 1), np.float32)
-    for turn, favour in ((WIDTH // 2, 1), (WIDTH // 4, 0.15), (-WIDTH // 4, 0.15)):
-        fits = np.roll(lendable, turn, 1) & (np.roll(observed.labels, turn, 1) == labels)
-        fits &= plain.take(labels) | (turn == WIDTH // 2)  # a quarter turn stretches a print
-        share = ramp(blur_atlas(fits.astype(np.float32), 0.012), 0.6, 0.98)
-        weight = finer(favour * share * np.roll(observed.facing, turn, 1) ** 6) + 1e-12
-        share_of_all = weight / (mass + weight)
-        total = cv2.blendLinear(total, np.roll(detail, FINE * turn, 1), 1 - share_of_all, share_of_all)
-        mass, hold = mass + weight, np.maximum(hold, share)
-    return total - finer(ground * bold.take(labels)[..., None]), finer(hold)

@@ -99,7 +99,10 @@ def _displaced(pictures: np.ndarray, flows: np.ndarray) -> np.ndarray:
 
 
 def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
-    """The layers of a mixed outfit, with one photo for each role. Its share is what that role supplies."""
+    """The layers of a mixed outfit, with one photo for each role. Its share is what that role supplies.
+
+    The person supplies whatever no donor does.
+    """
     photos, evidence = [], []
     ends = np.cumsum([len(flows) for flows in warp.flows.values()])[:-1]
     groups = zip((person, *person.donors.values()), *(np.split(stack, ends) for stack in layers[:2]), strict=True)
@@ -109,6 +112,7 @@ def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
         assert source.texture.owned is not None
         owned = warp.surface.image((255 * read_atlas(source.texture.owned, warp.uv)).astype(np.uint8))
         np.maximum(evidence[-1][..., 1], owned, out=evidence[-1][..., 1])
+    np.maximum(evidence[0][..., 1], ~np.max([maps[..., 1] for maps in evidence[1:]], 0), out=evidence[0][..., 1])
     return layers._replace(photos=np.stack(photos), evidence=np.stack(evidence))
 
 

@@ -93,11 +93,8 @@ class Overlay:
                 intact[end] = np.minimum(intact[end], kept)
         return intact
 
-    def draw(self, points: np.ndarray, stance: Stance, size: Size, reverse: bool) -> tuple[Fragments, np.ndarray]:
-        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm.
-
-        With `reverse`, a head that has turned right round counts as calm too, where it is reversible.
-        """
+    def _moved(self, points: np.ndarray, stance: Stance, reverse: bool) -> tuple[np.ndarray, np.ndarray]:
+        """(nodes, 3) where each node goes, and (rows, columns) how well it keeps its look there."""
         view, grid = self.view, self.alive.shape
         zoom = stance.camera.scale / view.scale
         turn = blend_turns(self.pins @ load_rig().weights, stance.turns @ view.stance.turns.swapaxes(1, 2))
@@ -117,6 +114,9 @@ class Overlay:
             flipped = after + zoom * (self.nodes.reshape(-1, 2) - before) @ np.median(in_plane[hair], 0).T
             around = dilate(hair.reshape(grid), 1).ravel()
             moved[around, :2], calm[hair.reshape(grid)] = flipped[around], 1
+        return moved, calm
+
+    def _settled(self, calm: np.ndarray) -> np.ndarray:
         calm = cv2.erode(calm, np.ones((3, 3)))
         # A calm speck amid turmoil is an accident.
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(
@@ -124,9 +124,16 @@ class Overlay:
         )
         specks = (pieces > 0) & (stats[pieces, cv2.CC_STAT_AREA] < _SMALLEST_PIECE)
         calm[dilate(specks, 1) & self.alive] = 0
-        calm = np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1)).ravel()
+        return np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1))
 
-        faces = grid_faces(np.arange(calm.size).reshape(grid))
+    def draw(self, points: np.ndarray, stance: Stance, size: Size, reverse: bool) -> tuple[Fragments, np.ndarray]:
+        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm.
+
+        With `reverse`, a head that has turned right round counts as calm too, where it is reversible.
+        """
+        moved, calm = self._moved(points, stance, reverse)
+        calm = self._settled(calm).ravel()
+        faces = grid_faces(np.arange(calm.size).reshape(self.alive.shape))
         faces = faces[self.alive.take(faces).all(1) & (calm.take(faces).max(1) > 0)]
         fragments = rasterise(moved[faces], size)
         return fragments, fragments.interpolate(np.column_stack([self.nodes.reshape(-1, 2), calm])[faces])

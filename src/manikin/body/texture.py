@@ -7,9 +7,10 @@ import numpy as np
 
 from manikin.body.atlas import FINE, PART, blur_atlas, finer, load_atlas
 from manikin.body.charts import BAND, HEIGHT, WIDTH
-from manikin.body.cloth import Observed, base_colours, borrowed, grain, material, without_seams
+from manikin.body.cloth import Observed, base_colours, grain, material, without_seams
 from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zone, telling
 from manikin.body.hem import surface_alpha
+from manikin.body.lending import borrowed
 from manikin.body.outfit import complete_labels, in_place
 from manikin.body.view import View
 from manikin.core.parsing import Label, Part, among

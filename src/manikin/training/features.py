@@ -14,13 +14,13 @@ RESNET, REVISION = "microsoft/resnet-18", "65a5785d9156231087c481e0c7dd33a5ff6f7
 
 
 def _resnet(pretrained: bool) -> list[nn.Module]:
-    from transformers import ResNetConfig, ResNetModel
+    from transformers import ResNetConfig, ResNetForImageClassification, ResNetModel
 
     if not pretrained:
         network = ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[8] * 3, depths=[1] * 3, layer_type="basic"))
     else:
         try:
-            network = ResNetModel.from_pretrained(RESNET, revision=REVISION)
+            network = ResNetForImageClassification.from_pretrained(RESNET, revision=REVISION).resnet
         except OSError as error:
             raise WeightsError(f"Cannot download {RESNET} (47 MB). Go online for the first run.") from error
     for layer in [layer for layer in network.eval().modules() if hasattr(layer, "normalization")]:

@@ -13,8 +13,9 @@ from manikin.core.weights import Model, find_weights
 from manikin.perception.network import PerceptionNet
 from manikin.training.lifter import LifterTask
 from manikin.training.loop import Task, Trainer, TrainingConfig
+from manikin.training.objective import Objective
 from manikin.training.perception import PerceptionTask
-from manikin.training.umfuse import Objective, UMFuseTask
+from manikin.training.umfuse import UMFuseTask
 from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName, StageName
 from manikin.umfuse.model import MixMatch, UMFuse
 
