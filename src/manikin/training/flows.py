@@ -34,7 +34,7 @@ def _vgflow(warped: Warped, truth: Truth, config: UMFuseConfig, compare: Compare
     matte, seen = truth.target[:, 3:], truth.visible
     classes = F.avg_pool2d(torch.cat([1 - matte, matte * seen, matte * (1 - seen)], 1), 4)
     bends = losses.total_variation(visible_flow) + losses.total_variation(invisible_flow)
-    terms = {"visibility": 0.1 * F.cross_entropy(logits.float(), classes), "variation": 0.5 / config.reach * bends}
+    terms = {"visibility": 0.1 * F.cross_entropy(logits.float(), classes), "variation": 2.5 / config.reach * bends}
     if config.prior:  # blurred, an outline draws the flow from further off than a pixel
         gaps = torch.cat([warped.photos[:, 3:] - matte, warped.fills[:, 3:] - matte], 1) * truth.trust
         terms["outline"] = 2 * F.avg_pool2d(gaps, 8, 4).abs().mean()

@@ -98,7 +98,7 @@ class UMFuseTask:
         if self.model.config.prior:
             # Where no target guides it, the picture should at least keep its colours.
             drift = F.avg_pool2d((drawn - over(_geometric(inputs), background)) * (1 - guided), 8)
-            terms["anchor"] = drift.abs().mean() + 3 * ((drawing.image - bare) * (1 - inside)).abs().mean()
+            terms["anchor"] = drift.abs().mean() + 6 * ((drawing.image - bare) * (1 - inside)).abs().mean()
             kinds = trust * inputs.target[:, -STUFFS:]
         kinds = kinds.roll(shift, (2, 3))
         return terms | self._adversarial_losses(ours[1:], theirs[1:], kinds, batch["real"][:, None, None, None])

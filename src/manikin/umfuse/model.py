@@ -72,6 +72,8 @@ class UMFuse(Model):
     def warp(self, inputs: Inputs) -> Warped:
         cells = self.cells(inputs)
         *flows, maps = self.backbone.flow(cells)
+        if self.config.prior:  # a flow that jumps would tear once it is enlarged
+            flows = [resized(F.avg_pool2d(flow, 4), flow.shape[2:]) for flow in flows]
         free = self._freedom(inputs)
         visible, invisible = (
             (flow.unflatten(0, inputs.photos.shape[:2]).transpose(0, 1) * free).transpose(0, 1).flatten(0, 1)
