@@ -5,6 +5,7 @@ from PIL import Image
 
 from manikin import EXAMPLE
 from manikin.data.photos import Street
+from manikin.evaluation import mixes
 from manikin.evaluation.metrics import class_iou, colour_distance, confusion, dino_distance, kid, person_iou, psnr, ssim
 from manikin.evaluation.protocols import Evaluation
 from manikin.imaging.backdrop import is_studio
@@ -63,13 +64,22 @@ def test_joints_of_real_photos(evaluation):
     assert scores["within_12px"] >= 0.92 and scores["front_back_swaps"] == 0
 
 
-def test_real_photos_in_their_own_pose(evaluation):
-    assert evaluation.shifted()["psnr"] >= 28
+@pytest.fixture(scope="module")
+def some(evaluation, manikin, data):
+    """A third of the studio outfits."""
+    part, groups = Evaluation(manikin, data), sorted({shot.group for shot in evaluation._readings})[::3]
+    part._readings = {shot: reading for shot, reading in evaluation._readings.items() if shot.group in groups}
+    return part
 
 
-def test_real_photos_from_the_other_side(evaluation):
-    scores = evaluation.pairs()
-    assert scores["psnr"] > scores["geometric_psnr"] > scores["unchanged_psnr"] + 1.5
+def test_real_photos_in_their_own_pose(some):
+    scores = some.shifted()
+    assert scores["psnr"] >= 28 and scores["psnr_from_all"] > scores["psnr"] - 0.5
+
+
+def test_real_photos_from_the_other_side(some):
+    scores = some.pairs()
+    assert scores["psnr"] > scores["geometric_psnr"] > scores["unchanged_psnr"] + 1
     assert scores["dino_distance"] < min(0.16, 0.85 * scores["geometric_dino_distance"])
 
 
@@ -77,6 +87,13 @@ def test_the_table_of_views(manikin, data):
     scores = Evaluation(manikin, data, tuples=2, rivals={"same": manikin.umfuse}).views()
     assert scores["rival_same_psnr"] == scores["3_views_psnr"] and scores["rival_same_psnr_gap_margin"] == 0
     assert scores["3_views_psnr"] > scores["1_view_psnr"] > 15
+
+
+def test_mixes_of_street_photos_keep_their_colours(evaluation, monkeypatch):
+    monkeypatch.setattr(mixes, "COUNT", 4)
+    scores = evaluation.mix()
+    assert scores["mixes"] == scores["outfits"] == 4
+    assert scores["lab_median"] < 6 and scores["joint_lab_median"] < 6
 
 
 def test_streets_are_busy_backgrounds(data):

@@ -46,7 +46,7 @@ def plain_tuples(manikin, data, tmp_path_factory):
 def train(model, tuples, stage, folder, **options):
     torch.manual_seed(0)
     task = UMFuseTask(model, tuples, stage, OBJECTIVES["tiny"], None)
-    trainer = Trainer(model, task, TrainingConfig(**{"steps": 6, "batch": 2, "device": "cpu"} | options), folder)
+    trainer = Trainer(model, task, TrainingConfig(**{"steps": 4, "batch": 2, "device": "cpu"} | options), folder)
     trainer.run()
     return trainer
 

@@ -39,8 +39,8 @@ def borrowed(observed: Observed, labels: np.ndarray, ground: np.ndarray) -> tupl
     smooth = _smooth(observed, lendable := _lendable(observed))
     oddness = np.linalg.norm(observed.colours - smooth, axis=2)
     bold, plain = np.zeros((2, len(Label)), bool)
-    for label in np.unique(observed.labels[lendable]):
-        own = lendable & (observed.labels == label)
+    classes = {label: lendable & (observed.labels == label) for label in np.unique(observed.labels[lendable])}
+    for label, own in classes.items():
         colours = observed.colours[own]
         # A bold pattern has no ground colour to speak of. It is lent as it is, or it would blur into grey.
         bold[label] = label in CLOTH and np.percentile(np.linalg.norm(colours - dominant(colours), axis=1), 75) > 150

@@ -51,8 +51,9 @@ def _pictures(
 def _unlearned(model: UMFuse) -> UMFuse:
     """The model with the prior's own retrieval map, which shows what learning the map adds."""
     model = copy.deepcopy(model)
-    if model.fusion:
-        model.fusion.say.data.zero_()
+    if model.fusion and model.fusion.corrections:
+        for parameter in model.fusion.corrections.parameters():
+            parameter.data.zero_()
     return model
 
 

@@ -17,7 +17,7 @@ from manikin.umfuse.inputs import Inputs
 from manikin.umfuse.retrieval import Retrieval, vismap
 from manikin.umfuse.vgflow import VGFlow
 
-_PAINT_GAIN, _SAY_GAIN = 0.2, 4
+_PAINT_GAIN = 0.2
 
 
 class Warped(NamedTuple):
@@ -91,10 +91,10 @@ class UMFuse(Model):
         if self.fusion is None or photos == 1:
             logits = vismap(inputs.visible).log()
             return logits.exp(), logits - (prior_logits(inputs.poses) if self.config.prior else 0)
-        logits = self.fusion(cells, photos, inputs.slots)
         if not self.config.prior:
+            logits = self.fusion(cells, photos, inputs.slots)
             return resized(logits, (height // 2, width // 2)).softmax(1), logits
-        preference = _SAY_GAIN * self.fusion.say * resized(logits, (height, width)) * self._freedom(inputs)
+        preference = resized(self.fusion.correct(cells, photos, inputs.slots), (height, width)) * self._freedom(inputs)
         return (prior_logits(inputs.poses) + preference).softmax(1), preference
 
     def forward(self, inputs: Inputs, part: Literal["all", "warp", "retrieval"] = "all") -> Any:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from manikin.umfuse.backbone import Cells
-from manikin.umfuse.blocks import UNet, conv
+from manikin.umfuse.blocks import UNet, conv, silent
 from manikin.umfuse.config import UMFuseConfig
 from manikin.umfuse.inputs import Channels
 from manikin.umfuse.swin import SwinUPer
@@ -26,16 +26,28 @@ class Retrieval(nn.Module):
         picture, pose, target = Channels.of(config)
         trunk = {"swin": SwinUPer, "unet": _UNetTrunk}[config.fusion]
         self.trunk, self.scores = trunk(slots * (picture + pose) + target, config), conv(config.head_width, slots, 1)
-        self.say = nn.Parameter(torch.zeros(()))
-        """How much the logits count beside a prior's. It starts at nothing, whatever pre-training taught them."""
+        self.corrections = silent(config.head_width, slots) if config.prior else None
+        """What to add to a prior's logits. It starts at nothing, whatever pre-training taught the trunk."""
+
+    def _slot_features(self, cells: Cells, photos: int, slots: list[int]) -> tuple[Tensor, list[list[int]]]:
+        """The trunk's features, and the slots of each photo."""
+        views = torch.cat([cells.photo, cells.pose], 1).unflatten(0, (-1, photos)).unbind(1)
+        given = [views[photo] if photo >= 0 else torch.zeros_like(views[0]) for photo in slots]
+        owned = [[slot for slot, own in enumerate(slots) if own == photo] for photo in range(photos)]
+        return self.trunk(torch.cat([*given, cells.target[::photos]], 1)), owned
 
     def forward(self, cells: Cells, photos: int, slots: list[int]) -> Tensor:
         """(B, K, h, w) logits. A photo that fills several slots has the sum of their chances."""
-        views = torch.cat([cells.photo, cells.pose], 1).unflatten(0, (-1, photos)).unbind(1)
-        given = [views[photo] if photo >= 0 else torch.zeros_like(views[0]) for photo in slots]
-        logits = self.scores(self.trunk(torch.cat([*given, cells.target[::photos]], 1))).float()
-        owned = ([slot for slot, own in enumerate(slots) if own == photo] for photo in range(photos))
+        features, owned = self._slot_features(cells, photos, slots)
+        logits = self.scores(features).float()
         return torch.stack([logits[:, own].logsumexp(1) for own in owned], 1)
+
+    def correct(self, cells: Cells, photos: int, slots: list[int]) -> Tensor:
+        """(B, K, h, w) logits to add to the prior's."""
+        assert self.corrections is not None
+        features, owned = self._slot_features(cells, photos, slots)
+        logits = self.corrections(features).float()
+        return torch.stack([logits[:, own].mean(1) for own in owned], 1)
 
 
 def vismap(visible: Tensor) -> Tensor:
