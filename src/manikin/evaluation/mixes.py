@@ -88,6 +88,8 @@ class Mixes:
                         colour_distance(image[at], own) for at, own in zip(masks, wanted, strict=True) if at.any()
                     ]
                     features[way].append(dino_features(backbone, image).mean(0))
-        real = [dino_features(backbone, self.street.example(name).image).mean(0) for name in self.names[COUNT : 4 * COUNT]]
+        real = [
+            dino_features(backbone, self.street.example(name).image).mean(0) for name in self.names[COUNT : 4 * COUNT]
+        ]
         scores = {"outfits": len(features["joint"])} | {f"{way}_lab_median": median(own) for way, own in gaps.items()}
         return scores | {f"{way}_dino_kid": kid(torch.stack(own), torch.stack(real)) for way, own in features.items()}

@@ -24,7 +24,7 @@ def advise(person: Person, warp: Warp, filled: np.ndarray) -> tuple[str, ...]:
             f"{filled.mean():.0%} of the person is in no photo and was filled in. {_remedy(person, warp, filled)}"
         )
     if person.texture.face_is_made_up and (labels[filled] == Label.FACE).sum() > (0.07 * warp.stance.camera.scale) ** 2:
-        notes.append("No photo shows the face, so it is a plain stand-in. A photo from the front would give their own.")
+        notes.append("No photo shows the face, so it is invented. A photo from the front would give their own.")
     return tuple(notes)
 
 

@@ -33,8 +33,10 @@ def convex_upsampled(flow: Tensor, logits: Tensor) -> Tensor:
     count, channels, height, width = flow.shape
     shares = logits.float().contiguous().view(count, 9, 1, _UP**2, height, width).softmax(1).unbind(1)
     padded = F.pad(flow.float().contiguous(), (1, 1, 1, 1), "replicate")[:, :, None]
-    mixed = sum(share * padded[..., n // 3 :, n % 3 :][..., :height, :width] for n, share in enumerate(shares))
-    return F.pixel_shuffle(torch.as_tensor(mixed).view(count, channels * _UP**2, height, width), _UP)
+    mixed = flow.new_zeros((), dtype=torch.float32)
+    for number, share in enumerate(shares):
+        mixed = mixed.addcmul(share, padded[..., number // 3 :, number % 3 :][..., :height, :width])
+    return F.pixel_shuffle(mixed.view(count, channels * _UP**2, height, width), _UP)
 
 
 class FlowNet(nn.Module):
