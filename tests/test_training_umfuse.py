@@ -71,13 +71,15 @@ def test_a_stage_trains_its_parts_and_no_others(stage, backbone, base, request, 
     assert np.isfinite(list(log(tmp_path, "umfuse")[-1].values())).all()
 
 
-def test_it_learns(tuples, tmp_path):
+def test_it_overfits_one_batch(tuples, tmp_path):
+    torch.manual_seed(0)
     model = UMFuse(TINY)
     task = UMFuseTask(model, tuples, "single", OBJECTIVES["tiny"], None)
-    batch = {name: torch.from_numpy(array) for name, array in task.batch(16, np.random.default_rng(0)).items()}
+    arrays = task.batch(4, np.random.default_rng(0))
+    task.batch, batch = lambda *_: arrays, {name: torch.from_numpy(array) for name, array in arrays.items()}
     before = task.losses(model, batch)["l1"]
-    train(model, tuples, "single", tmp_path, steps=80, batch=4, learning_rate=0.01)
-    assert task.losses(model, batch)["l1"] < 0.97 * before
+    Trainer(model, task, TrainingConfig(steps=80, learning_rate=0.01, device="cpu"), tmp_path).run()
+    assert task.losses(model, batch)["l1"] < 0.85 * before
 
 
 def test_both_players_resume_exactly(tuples, tmp_path, monkeypatch):
