@@ -14,6 +14,7 @@ from manikin.body.person import Person
 from manikin.body.warp import Warp
 from manikin.core.photo import size_of
 from manikin.core.pose import Size
+from manikin.imaging.ops import displace
 
 _DECISIVENESS = 5  # photos never align exactly, so an even blend would show two of everything
 _BAND = 1 << 18  # pixels blended at a time, which bounds the memory
@@ -80,22 +81,16 @@ def composite(
     return image
 
 
-def planes(array: np.ndarray) -> Tensor:
-    """(..., H, W, C) -> (1, ..., C, H, W) float. Bytes span 0 to 1."""
-    tensor = torch.from_numpy(array).movedim(-1, -3)[None]
-    return tensor / 255 if array.dtype == np.uint8 else tensor
+def planes(pictures: Tensor) -> Tensor:
+    """(..., H, W, C) -> (..., C, H, W) float. Bytes span 0 to 1."""
+    tensor = pictures.movedim(-1, -3)
+    return tensor / 255 if tensor.dtype == torch.uint8 else tensor
 
 
 def _displaced(pictures: np.ndarray, flows: np.ndarray) -> np.ndarray:
     size = size_of(pictures[0])
     zoom = np.divide(size, size_of(flows[0]), dtype=np.float32)
-    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
-    return np.stack(
-        [
-            cv2.remap(picture, grid + cv2.resize(flow * zoom, size), None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
-            for picture, flow in zip(pictures, flows, strict=True)
-        ]
-    )
+    return np.stack([displace(one, cv2.resize(flow * zoom, size)) for one, flow in zip(pictures, flows, strict=True)])
 
 
 def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
@@ -125,8 +120,12 @@ def fuse(layers: Layers, correction: Correction | None = None) -> Fusion:
         maps = cv2.resize(np.dstack([correction.paint, *correction.preference]), layers.size)
     bands, step = [], _BAND // width + 1
     for rows in (slice(top, top + step) for top in range(0, height, step)):
-        own, others, evidence = (planes(array[:, rows]) for array in (photos, fills, layers.evidence))
-        paint, preference = planes(maps[rows]).tensor_split([PAINT], 1) if correction else (None, 0)
+        own, others, evidence = (
+            planes(torch.from_numpy(array[None, :, rows])) for array in (photos, fills, layers.evidence)
+        )
+        paint, preference = (
+            planes(torch.from_numpy(maps[None, rows])).tensor_split([PAINT], 1) if correction else (None, 0)
+        )
         retrieval = (prior_logits(evidence) + preference).softmax(1)
         image = composite(own, others, evidence, retrieval, paint)
         image = image.minimum(image[:, 3:])

@@ -12,6 +12,11 @@ from manikin.core.pose import Joint
 from manikin.imaging.ops import nearest
 
 
+def faced_by(views: list[View]) -> np.ndarray:
+    """(HEIGHT, WIDTH) the texels below the head that are turned to some camera."""
+    return (np.max([view.texels[..., 3] for view in views], 0) > 0.3) & (PART != Part.HEAD)
+
+
 def in_place(views: list[View]) -> np.ndarray:
     """(K, HEIGHT, WIDTH) what each view sees, less skin on a sleeve and cloth on a bare limb: those are misfits."""
     arms, rows = (BAND[Part.L_ARM], BAND[Part.R_ARM]), np.arange(int(ROWS[Part.L_ARM]))[:, None]

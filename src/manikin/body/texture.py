@@ -11,7 +11,7 @@ from manikin.body.cloth import Observed, base_colours, grain, material, without_
 from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zone, telling
 from manikin.body.hem import surface_alpha
 from manikin.body.lending import borrowed
-from manikin.body.outfit import complete_labels, in_place
+from manikin.body.outfit import complete_labels, faced_by, in_place
 from manikin.body.view import View
 from manikin.core.parsing import Label, Part, among
 from manikin.imaging.ops import dilate, ramp, sample
@@ -95,11 +95,10 @@ def paint(views: list[View], observed: Observed, labels: np.ndarray, face_is_mad
 
 
 def make_texture(views: list[View], hem: float) -> Texture:
-    alpha, seen, head = surface_alpha(views, hem), in_place(views), PART == Part.HEAD
+    alpha, seen = surface_alpha(views, hem), in_place(views)
     observed = observe(views, seen, alpha)
     made_up = _lacks_face(observed.labels)
-    faced = np.max([view.texels[..., 3] for view in views], 0) > 0.3
     hair = hair_zone((np.stack([view.labels for view in views]) * seen).max(0) * (PART <= Part.TORSO))
-    labels = complete_labels(observed.labels, faced & ~head, hair, hem > 0)
+    labels = complete_labels(observed.labels, faced_by(views), hair, hem > 0)
     shown = [np.dstack(pair) for pair in zip(_levelling(views, seen), map(showing, seen), strict=True)]
     return Texture(shown, alpha, labels, paint(views, observed, labels, made_up), made_up)

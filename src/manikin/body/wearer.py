@@ -8,7 +8,7 @@ import numpy as np
 from manikin.body.atlas import PART, load_atlas
 from manikin.body.charts import BAND
 from manikin.body.cloth import Observed
-from manikin.body.outfit import complete_labels, in_place
+from manikin.body.outfit import complete_labels, faced_by, in_place
 from manikin.body.outline import CORE, GROUP
 from manikin.body.person import Person
 from manikin.body.rig import LANDMARKS, load_rig
@@ -103,8 +103,8 @@ class Wearer:
     def without(self, *classes: Label) -> np.ndarray:
         """(HEIGHT, WIDTH) a class for every texel, once these are taken away."""
         seen = self.observed.labels * ~among(self.observed.labels, *classes)
-        faced = np.max([view.texels[..., 3] for view in self.views], 0) > 0.3
-        return complete_labels(seen, faced & (PART != Part.HEAD), np.zeros_like(faced), self.captured.figure.hem > 0)
+        faced = faced_by(self.views)
+        return complete_labels(seen, faced, np.zeros_like(faced), self.captured.figure.hem > 0)
 
     def span(self, *classes: Label) -> np.ndarray:
         """The lowest and highest rise over the hips at which these are seen on the trunk; NaN if they are not."""

@@ -34,7 +34,7 @@ from manikin.data.tailor import random_person
 from manikin.data.teacher import glance
 from manikin.imaging.matting import on_white
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import nearest
+from manikin.imaging.ops import displace, nearest
 from manikin.jobs.manikin import Manikin
 from manikin.jobs.staging import frame
 from manikin.perception.reader import MAP_SIDE, decode
@@ -75,10 +75,7 @@ def _photographed(person: Person, stance: Stance, rng: np.random.Generator) -> t
     maps = window.cut(np.dstack([layers.places[..., 3], parts]), smooth=False)
     maps = maps.reshape(-1, 2)[nearest(maps[..., 1] != Part.NONE)[1]]
     stray = 0.005 * camera.scale * window.zoom[0] * np.dstack([smooth_noise(window.size, (8, 20), rng) for _ in "xy"])
-    grid = np.dstack(np.meshgrid(*map(np.arange, window.size))) + stray
-    labels, parts = cv2.split(
-        cv2.remap(maps, grid.astype(np.float32), None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
-    )
+    labels, parts = cv2.split(displace(maps, stray, cv2.INTER_NEAREST))
     labels[(smooth_noise(window.size, (4, 10), rng) > rng.uniform(1, 4)) & (parts != Part.HEAD)] = Label.BAG
 
     photo, inside = Photo(on_white(fusion.image), "drawing"), window.cut(fusion.image)[..., 3] > 127

@@ -13,7 +13,7 @@ from manikin.core.photo import size_of
 from manikin.core.window import Window, whole
 from manikin.data.example import TOP_OR_OUTER
 from manikin.data.lessons import Lesson
-from manikin.imaging.ops import blur, dilate, ramp
+from manikin.imaging.ops import blur, dilate, displace, ramp
 from manikin.umfuse.config import UMFuseConfig
 from manikin.umfuse.inputs import plain_record, square
 
@@ -31,8 +31,7 @@ def _lined_up(target: np.ndarray, layers: Layers, scale: float) -> np.ndarray:
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(drawn, wanted, None)
     inner = dilate((fusion.image[..., 3] > 127) & (target[..., 3] > 127), -0.015 * scale) & (fusion.seen > 127)
     flow = blur(flow.clip(-0.03 * scale, 0.03 * scale) * inner[..., None], 0.006 * scale)
-    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in layers.size)))
-    return cv2.remap(target, grid + flow, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    return displace(target, flow)
 
 
 def _trust(person: Person, warped: Warp, layers: Layers, labels: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from manikin.core.roles import Role, supplied
 from manikin.data.records import Record
 from manikin.data.shards import shard_paths, write_shard
 from manikin.umfuse.config import UMFuseConfig
-from manikin.umfuse.inputs import masked_to_roles, repeated
+from manikin.umfuse.inputs import masked_to_roles, repeated, role_slots
 from manikin.umfuse.model import UMFuse
 
 SHARES = {"street": 0.55, "studio": 0.25, "synthetic": 0.2}
@@ -114,6 +114,6 @@ class Tuples:
             donors = rng.choice(list(Role)[1:], rng.choice([1, 2, 3, 4], p=[0.4, 0.4, 0.15, 0.05]), replace=False)
             roles = [Role.PERSON, *map(Role, sorted(donors))]
             records = [_by_role(record, roles, rng) for record in records]
-            slots = [roles.index(role) if role in roles else -1 for role in Role]
+            slots = role_slots(roles)
         batch = {name: np.stack([record[name] for record in records]) for name in records[0]}
         return batch | {"slots": np.array(slots), "shift": rng.integers(4, size=2)}

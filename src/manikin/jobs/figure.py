@@ -9,10 +9,9 @@ from manikin.body.fusion import Fusion, by_role, fuse
 from manikin.body.layers import lay_out
 from manikin.body.person import Person
 from manikin.body.warp import Warp
-from manikin.core.roles import Role
 from manikin.jobs.advice import advise
 from manikin.jobs.result import Result
-from manikin.umfuse.inputs import repeated
+from manikin.umfuse.inputs import repeated, role_slots
 from manikin.umfuse.model import UMFuse
 from manikin.umfuse.render import render
 
@@ -33,7 +32,7 @@ class Drawn:
         layers, roles = lay_out(person, warp), list(warp.flows)
         if person.donors:
             layers, photos = by_role(layers, person, warp), list(range(len(roles)))
-            slots = [roles.index(role) if role in roles else -1 for role in Role]
+            slots = role_slots(roles)
         else:
             photos = [person.readings.index(flow.view.reading) for flow in warp.every_flow]
             slots = repeated(len(photos), UMFuse.slots)

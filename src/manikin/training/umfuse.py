@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn import functional as F
 
-from manikin.body.fusion import composite, prior_logits
+from manikin.body.fusion import composite, planes, prior_logits
 from manikin.data.tuples import Tuples
 from manikin.imaging.sheet import contact_sheet
 from manikin.training import losses
@@ -66,8 +66,8 @@ class UMFuseTask:
         return self.tuples.sample(size, rng, by_role=isinstance(self.model, MixMatch))
 
     def losses(self, model: nn.Module, batch: Batch) -> Terms:
-        inputs, target = Inputs.of(batch, batch["slots"].tolist()), batch["target"].movedim(3, 1) / 255
-        trust = batch["trust"].movedim(3, 1) / 255
+        inputs, target = Inputs.of(batch, batch["slots"].tolist()), planes(batch["target"])
+        trust = planes(batch["trust"])
         self.compare.features.to(target.device)
         if self.stage.trains == ("fusion",):
             logits = model(inputs, "retrieval")
@@ -118,7 +118,7 @@ class UMFuseTask:
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         inputs = Inputs.of(batch, batch["slots"].tolist())
         before = _geometric(inputs) if self.model.config.prior else inputs.photos[:, 0]
-        rows = (over(x) for x in (before, model(inputs).image, batch["target"].movedim(3, 1) / 255))
+        rows = (over(x) for x in (before, model(inputs).image, planes(batch["target"])))
         return contact_sheet([list((255 * row.clamp(0, 1)).byte().movedim(1, 3).cpu().numpy()) for row in rows], 256)
 
 

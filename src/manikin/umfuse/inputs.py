@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from manikin.body.fusion import planes
 from manikin.body.warp import Warp
 from manikin.core.parsing import Label
 from manikin.core.pose import OPENPOSE_JOINTS, Pose
@@ -64,7 +65,7 @@ class Inputs(NamedTuple):
     @staticmethod
     def of(record: Mapping[str, Tensor], slots: list[int]) -> "Inputs":
         """From a batch of `Layers` or of `plain_record`s, with noise."""
-        photos, evidence = (_planes(record[name]) for name in ("photos", "evidence"))
+        photos, evidence = (planes(record[name]) for name in ("photos", "evidence"))
         if "joints" in record:
             heat = _heat_maps(record["joints"], photos.shape[-1])
             photos = photos[:, :, :3]
@@ -72,7 +73,7 @@ class Inputs(NamedTuple):
         places = record["places"]
         stuffs = F.embedding(places[..., 3].int(), _STUFF_OF.to(places.device))
         shape = (torch.cat([record["relief"], places[..., :3]], 3) / 128 - 1) * (places[..., 3:] > 0)
-        target, fills = torch.cat([shape, stuffs], 3).movedim(3, 1), _planes(record["fill"])[:, None].expand_as(photos)
+        target, fills = torch.cat([shape, stuffs], 3).movedim(3, 1), planes(record["fill"])[:, None].expand_as(photos)
         return Inputs(photos, fills, evidence, target, evidence[:, :, 0], record["noise"], slots)
 
 
@@ -81,8 +82,9 @@ def repeated(count: int, slots: int) -> list[int]:
     return [slot % count for slot in range(slots)]
 
 
-def _planes(pictures: Tensor) -> Tensor:
-    return pictures.movedim(-1, -3) / 255
+def role_slots(roles: list[Role]) -> list[int]:
+    """Each role has a slot of its own, which stays empty without a photo."""
+    return [roles.index(role) if role in roles else -1 for role in Role]
 
 
 def _heat_maps(joints: Tensor, side: int) -> Tensor:
