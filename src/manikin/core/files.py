@@ -1,6 +1,8 @@
 """Writing that never leaves half a file behind."""
 
-import os
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from manikin.core.errors import InputError
@@ -9,15 +11,22 @@ PACKAGE = Path(__file__).parent.parent
 ASSETS = PACKAGE / "assets"
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` whole or not at all, making its folder if need be."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Replace each file whole, making its folder if need be. None is touched until all are on the disk."""
+    drafts = {path: path.with_name(f".{path.name[:60]}.{secrets.token_hex(4)}.part") for path in files}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(files[path])
+        for path, draft in drafts.items():
             draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    write_together({path: content})

@@ -29,6 +29,8 @@ class Reading:
     """(h, w, 3) how far along that part (0 to 1), and the cosine and sine of the way round from its front."""
     person: np.ndarray
     """(h, w) bool."""
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as which of several people this is."""
 
     def figure(self) -> np.ndarray:
         """The cutout premultiplied, on a canvas of the photo's size."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from manikin.core.photo import size_of
-from manikin.core.pose import Size
+from manikin.core.pose import Pose, Size
 
 Box = np.ndarray
 """(2, 2) the top left and bottom right corners."""
@@ -38,7 +38,7 @@ class Window:
     def resized(self, size: Size) -> "Window":
         return Window(self.box, size)
 
-    def cut(self, image: np.ndarray, outside: float | None = 0, smooth: bool = True) -> np.ndarray:
+    def cut(self, image: np.ndarray, outside: float | None = 0, smooth: bool = True, sharp: bool = False) -> np.ndarray:
         """The window's view of `image`. With `outside` None, the picture's edge is carried on."""
         box = self.box
         while smooth and (np.array(self.size) / (box[1] - box[0])).max() < 0.6 and min(image.shape[:2]) > 1:
@@ -49,23 +49,34 @@ class Window:
             image,
             np.column_stack([np.diag(step), box[0] + step / 2 - 0.5]),
             self.size,
-            flags=(cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST) | cv2.WARP_INVERSE_MAP,
+            flags=(cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST)
+            | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
             borderValue=(outside or 0,) * 4,
         )
 
-    def paste(self, image: np.ndarray, size: Size, smooth: bool = True) -> np.ndarray:
-        """The inverse of `cut`: a map that covers this window, on a picture of `size`, zero elsewhere."""
-        return Window(self.resized(size_of(image)).inward(whole(size)), size).cut(image, 0, smooth)
-
-    def paste_classes(self, classes: np.ndarray, size: Size) -> np.ndarray:
-        """`paste` for a map of classes, with smooth borders between them."""
-        result, best = np.zeros((2, *size[::-1]), np.uint8)
-        for value in np.unique(classes):
-            share = self.paste(np.uint8(255) * (classes == value), size)
+    def cut_classes(self, classes: np.ndarray) -> np.ndarray:
+        """`cut` for a map of classes, with smooth borders between them."""
+        result, best = np.zeros((2, *self.size[::-1]), np.uint8)
+        for value in np.flatnonzero(np.bincount(classes.ravel())):
+            share = self.cut(np.uint8(255) * (classes == value))
             result[share > best] = value
             np.maximum(best, share, out=best)
         return result
+
+    def pose(self, pose: Pose) -> Pose:
+        return Pose(self.inward(pose.points), pose.confidence, self.size, pose.depth)
+
+    def inverse(self, own: Size, size: Size) -> "Window":
+        """The whole picture, of `size`, as a window on a map of this one that has its `own` size."""
+        return Window(self.resized(own).inward(whole(size)), size)
+
+    def paste(self, image: np.ndarray, size: Size, smooth: bool = True) -> np.ndarray:
+        """The inverse of `cut`: a map that covers this window, on a picture of `size`, zero elsewhere."""
+        return self.inverse(size_of(image), size).cut(image, 0, smooth)
+
+    def paste_classes(self, classes: np.ndarray, size: Size) -> np.ndarray:
+        return self.inverse(size_of(classes), size).cut_classes(classes)
 
 
 def whole(size: Size) -> Box:

@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PositiveInt, T
 from manikin.core.errors import InputError, NoPersonError
 from manikin.core.pose import FEWEST_JOINTS, OPENPOSE_JOINTS, Joint, Pose, Size
 
+MAX_JSON = 10_000_000
 _LAYOUTS = {  # for each count of points, the file's index of each of our joints; -1 if it has none
     17: [0, -1, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3],
     18: list(range(18)),
@@ -38,13 +39,28 @@ _FILE: TypeAdapter[Any] = TypeAdapter(_Frame | list[_Body] | list[_Frame] | _Bod
 
 
 def read_pose(path: Path, default_size: Size) -> Pose:
-    """The largest person of the file's first frame. Units of 0 to 1 with no canvas span `default_size`."""
     try:
-        content = _FILE.validate_python(json.loads(path.read_bytes()))
+        if path.stat().st_size > MAX_JSON:
+            raise InputError(
+                f"{path} is over {MAX_JSON // 10**6} MB. Save the pose that you need in a file of its own."
+            )
+        return parse_pose(json.loads(path.read_bytes()), default_size, str(path))
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValidationError, ValueError) as error:
-        raise InputError(f"{path} is not an OpenPose, DWPose or COCO keypoint file.") from error
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its path.") from error
+    except (ValueError, RecursionError) as error:
+        raise _unknown(str(path)) from error
+
+
+def _unknown(name: str) -> InputError:
+    return InputError(f"{name} is not an OpenPose, DWPose or COCO keypoint file. Save the pose in one of those forms.")
+
+
+def parse_pose(data: object, default_size: Size, name: str) -> Pose:
+    """The largest person of the first frame. Units of 0 to 1 with no canvas span `default_size`."""
+    try:
+        content = _FILE.validate_python(data)
+    except ValidationError as error:
+        raise _unknown(name) from error
     bodies, size = content if isinstance(content, list) else [content], None
     canvases: list[_Canvas] = []
     if bodies and isinstance(frame := bodies[0], _Frame):
@@ -54,19 +70,19 @@ def read_pose(path: Path, default_size: Size) -> Pose:
         if canvas.width and canvas.height and (len(canvases) == 1 or (bodies and canvas.id == bodies[0].image_id)):
             size = canvas.width, canvas.height
     surest = max((body.score for body in bodies), default=0)
-    poses = [_pose(body.numbers, size, default_size, path) for body in bodies if body.score >= surest / 2]
+    poses = [_pose(body.numbers, size, default_size, name) for body in bodies if body.score >= surest / 2]
     if not any(pose.extent for pose in poses):
-        raise NoPersonError(f"No person found in {path}. A pose needs at least {FEWEST_JOINTS} joints.")
+        raise NoPersonError(f"No person found in {name}. A pose needs at least {FEWEST_JOINTS} joints.")
     pose = max(poses, key=lambda pose: pose.extent)
     if size and not pose.within(size).any():
-        raise InputError(f"The pose in {path} lies outside its canvas. Check the file's canvas size.")
+        raise InputError(f"The pose in {name} lies outside its canvas. Check the file's canvas size.")
     return pose
 
 
-def _pose(numbers: list[float | None], size: Size | None, default_size: Size, path: Path) -> Pose:
+def _pose(numbers: list[float | None], size: Size | None, default_size: Size, name: str) -> Pose:
     if (layout := _LAYOUTS.get(len(numbers) / 3)) is None:  # type: ignore[call-overload]
         raise InputError(
-            f"{path} has {len(numbers)} numbers for a body. Give x, y and confidence of 17, 18 or 25 joints."
+            f"{name} has {len(numbers)} numbers for a body. Give x, y and confidence of 17, 18 or 25 joints."
         )
     given = np.array([*numbers, 0, 0, 0], float).reshape(-1, 3)[layout + [-1] * (len(Joint) - len(layout))]
     known = np.isfinite(given).all(1) & (given[:, 2] > 0.05) & (given[:, :2] != 0).any(1) & (given[:, :2] != -1).any(1)
@@ -80,7 +96,7 @@ def _pose(numbers: list[float | None], size: Size | None, default_size: Size, pa
     return Pose(points, confidence, size)
 
 
-def encode_pose(pose: Pose) -> bytes:
+def pose_frame(pose: Pose) -> dict[str, Any]:
     """OpenPose's 18 joints in pixels, with the canvas as ComfyUI writes it. Unknown joints are zeros."""
     rows = np.column_stack([pose.points, pose.confidence]) * pose.known[:, None]
     frame: dict[str, Any] = {
@@ -89,4 +105,8 @@ def encode_pose(pose: Pose) -> bytes:
     }
     if pose.size:
         frame["canvas_width"], frame["canvas_height"] = pose.size
-    return json.dumps(frame).encode() + b"\n"
+    return frame
+
+
+def encode_pose(pose: Pose) -> bytes:
+    return json.dumps(pose_frame(pose)).encode() + b"\n"

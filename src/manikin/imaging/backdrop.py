@@ -6,7 +6,7 @@ import numpy as np
 from manikin.core.photo import size_of
 from manikin.core.pose import Size
 from manikin.core.window import Window, mask_box, whole
-from manikin.imaging.ops import blur, dilate, look_up, nearest, ramp, spread
+from manikin.imaging.ops import blur, dilate, spread
 
 _WORKING_SIDE = 256
 
@@ -62,19 +62,3 @@ def covering(image: np.ndarray, size: Size) -> np.ndarray:
     """The picture scaled and cropped to fill `size`, unstretched."""
     half = np.divide(size_of(image), size).min() * np.array(size) / 2
     return Window(np.divide(size_of(image), 2) + np.stack([-half, half]), size).cut(image, None)
-
-
-def uncovered(image: np.ndarray, person: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """The picture with the background carried on into `where`, a part of the person.
-
-    The scene is mirrored at the outline, which keeps its texture, and fades to a smooth fill further in.
-    """
-    if person.all() or not where.any():
-        return image.copy()
-    (y, x), (distance, index) = np.nonzero(where), nearest(~person)
-    edge = np.column_stack(np.divmod(index[y, x], image.shape[1]))[:, ::-1]
-    mirrored = (2 * edge - np.column_stack([x, y]) + 0.5).clip(0.5, np.subtract(size_of(image), 0.5))
-    sharp = ramp(distance[y, x], 0.08 * len(image), 0.03 * len(image)) * ~look_up(person, mirrored)
-    smooth, result = cleared(image, person)[y, x], image.copy()
-    result[y, x] = smooth + sharp[:, None] * (look_up(image, mirrored) - smooth.astype(np.float32)) + 0.5
-    return result

@@ -22,5 +22,11 @@ def snapped(colours: np.ndarray, labels: np.ndarray, inside: np.ndarray, reach: 
     return result
 
 
+def rounded(labels: np.ndarray, sigma: float) -> np.ndarray:
+    """The labels with smooth borders."""
+    present = np.flatnonzero(np.bincount(labels.ravel())).astype(np.uint8)
+    return present.take(np.argmax([blur(np.uint8(255) * (labels == label), sigma) for label in present], 0))
+
+
 def blur_within(colours: np.ndarray, mask: np.ndarray, sigma: float) -> np.ndarray:
     return blur(colours * mask[..., None], sigma) / (blur(mask, sigma)[..., None] + 1e-6)

@@ -26,6 +26,8 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     Only its most typical patches are used, so a check or a floral carries on, and a logo, a zip or a
     pocket does not. Patches are never flipped.
     """
+    if not mask.any():
+        return None
     mask = mask & ~_marks(image, mask)
     room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     side = next((side for side in _STRIDES if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0)

@@ -1,7 +1,7 @@
 """Read a photo: find the person, look again closely, and decode the network's maps."""
 
-import itertools
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,36 +12,21 @@ from torch.nn import functional as F
 from manikin.core.errors import InputError, NoPersonError
 from manikin.core.parsing import Label
 from manikin.core.photo import Photo
-from manikin.core.pose import Joint, Pose, Size, mirror_order
+from manikin.core.pose import Joint, Pose, mirror_order
 from manikin.core.reading import Reading
-from manikin.core.window import Box, Window, grown, mask_box, whole
+from manikin.core.window import Box, Window, grown, mask_box
+from manikin.imaging.backdrop import cleared
 from manikin.imaging.matting import cut_out
 from manikin.imaging.ops import dilate
 from manikin.perception.backbone import Backbone
+from manikin.perception.look import Look
 from manikin.perception.network import OUTSIDE, Maps, PerceptionNet, crop_window, extract_features
+from manikin.perception.people import find_people
 
 MAP_SIDE = 512
+SMALLEST_PHOTO = 16
 SMALLEST_PERSON = 40
 """Pixels on the person's longer side."""
-
-
-@dataclass(frozen=True, eq=False)
-class Look:
-    """The network's maps for one crop, without their batch axis."""
-
-    window: Window
-    maps: Maps
-
-    @property
-    def found(self) -> int:
-        """How many of the crop's pixels show somebody."""
-        return int((self.maps.matte > 0).sum()) * bool(self.maps.person > 0)
-
-    def matte(self) -> np.ndarray:
-        """The chance of being the largest person, or a piece that lies close by them."""
-        chance = self.maps.matte[0].sigmoid().numpy()
-        count, pieces, stats, _ = cv2.connectedComponentsWithStats(dilate(chance > 0.5, 4).astype(np.uint8))
-        return chance * (pieces == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()) if count > 1 else 0 * chance
 
 
 class Reader:
@@ -60,24 +45,31 @@ class Reader:
         looks = [self._run(crops), *([self._run(crops[:, :, ::-1].copy()).mirrored()] if twice else [])]
         return Look(window, Maps(*(torch.cat(values).mean(0).cpu() for values in zip(*looks, strict=True))))
 
-    def read(self, photo: Photo) -> Reading:
-        look = self.look(photo.pixels, whole(photo.size))
-        if not look.found:  # they may be too small to make out in the whole scene
-            look = max((self.look(photo.pixels, tile) for tile in _tiles(photo.size)), key=lambda look: look.found)
-        box = grown(_person_box(look, photo), 0.04)
-        if np.ptp(crop_window(box).box[:, 1]) < 0.4 * np.ptp(look.window.box[:, 1]):  # far off: step closer first
-            box = grown(_person_box(self.look(photo.pixels, grown(box, 0.25)), photo), 0.04)
-        return decode(self.look(photo.pixels, box, twice=True), photo)
-
-
-def _tiles(size: Size) -> list[Box]:
-    """Upright boxes, a third as tall as the picture is long, that overlap and cover it."""
-    tile = np.array([0.3, 0.36]) * max(size)
-    starts = [
-        np.linspace(0, spare, 1 + int(np.ceil(spare / (0.75 * side))))
-        for spare, side in zip((size - tile).clip(0), tile, strict=True)
-    ]
-    return [np.array([corner, corner + tile]) for corner in itertools.product(*starts)]
+    def read(self, photo: Photo, which: int = 1) -> Reading:
+        """`which` counts the people from the largest."""
+        if min(photo.size) < SMALLEST_PHOTO:
+            raise InputError(
+                f"{photo.name} is too small to read. Use a photo of at least {SMALLEST_PHOTO} pixels a side."
+            )
+        window, people = find_people(self.look, photo.pixels)
+        if not people:
+            raise _nobody(photo)
+        if not isinstance(which, int) or not 1 <= which <= len(people):
+            raise InputError(f"There is no person number {which} in {photo.name}. Choose from 1 to {len(people)}.")
+        own, pixels, notes = people.pop(which - 1), photo.pixels, []
+        if people:
+            others, kept = (
+                window.paste(np.uint8(255) * mask, photo.size) > 0 for mask in (np.any(people, 0), dilate(own, 3))
+            )
+            pixels = np.where(
+                (kept | ~dilate(others, 0.02 * max(photo.size)))[..., None], pixels, cleared(pixels, others | kept)
+            )
+            chosen = "the largest" if which == 1 else f"number {which} by size"
+            notes.append(
+                f"{Path(photo.name).name} shows {len(people) + 1} people. Took {chosen}; --which picks another."
+            )
+        box = grown(window.outward(mask_box(own)).clip(0, photo.size), 0.04)
+        return replace(decode(self.look(pixels, box, twice=True), photo), notes=tuple(notes))
 
 
 def _person_box(look: Look, photo: Photo) -> Box:
