@@ -42,8 +42,7 @@ class Figure:
 
 def map_pose(reading: Reading) -> Pose:
     """The reading's joints in the pixels of its maps, where all fitting is done."""
-    window = reading.window
-    return Pose(window.inward(reading.pose.points), reading.pose.confidence, window.size, reading.pose.depth)
+    return reading.window.pose(reading.pose)
 
 
 def _on_tube(part: np.ndarray, surface: np.ndarray) -> np.ndarray:

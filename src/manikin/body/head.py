@@ -59,14 +59,20 @@ def telling(view: View) -> np.ndarray:
 
 def hair_zone(seen: np.ndarray) -> np.ndarray:
     """(HEIGHT, WIDTH) where hair should lie: on the scalp, and as far down as it is seen to hang."""
-    atlas, head, turn = load_atlas(), PART == Part.HEAD, np.abs(ANGLE)
-    rise, sideways = atlas.above(Joint.L_EYE), np.abs(atlas.rest[..., 0])
+    head, turn, rise = PART == Part.HEAD, np.abs(ANGLE), load_atlas().above(Joint.L_EYE)
     if among(seen[_scalp()], *BARE).sum() > 6 * among(seen[_scalp()], Label.HAIR, Label.HEADWEAR).sum():
         return np.zeros_like(head)  # bald
     hair = (seen == Label.HAIR) & ((turn > 35) | ~head)
-    if hair.sum() < 50 or (end := np.percentile(rise[hair], 1.5)) > -0.04:
+    end = np.percentile(rise[hair], 1.5) if hair.sum() >= 50 else 0
+    return hanging_hair(max(end, 0.6 * end - 0.09))  # what hangs in front has been taken from behind
+
+
+def hanging_hair(end: float) -> np.ndarray:
+    """(HEIGHT, WIDTH) the scalp, and hair that hangs behind the face to `end` metres over the eyes."""
+    if end > -0.04:
         return _scalp()
-    end = max(end, 0.6 * end - 0.09)  # what hangs in front has been taken from behind
+    atlas, head, turn = load_atlas(), PART == Part.HEAD, np.abs(ANGLE)
+    rise, sideways = atlas.above(Joint.L_EYE), np.abs(atlas.rest[..., 0])
     tips = 0.008 * smooth_noise((WIDTH, 1), (40, 1), np.random.default_rng(0))
     hangs = (rise > end - 0.02 + tips + 3.5 * sideways**2) & (sideways < 0.115)
     return _scalp() | hangs & (

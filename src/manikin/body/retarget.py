@@ -55,32 +55,46 @@ def _between(start: np.ndarray, end: np.ndarray, share: np.ndarray) -> np.ndarra
     return start @ Rotation.from_rotvec(way * share[..., None]).as_matrix()
 
 
-def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
-    """The stance that 2D joints ask for.
-
-    The joints are first fitted with a body that is free to change, so that another person's proportions
-    do not bend this one's limbs. Limbs that lie as in one of the photos keep that photo's fit.
-    """
-    shape = person.figure.shape
-    matches = [(*_resemblance(view, pose, shape), view) for view in person.views]
-    bones, joints, misfit, view = max(matches, key=lambda match: match[0].sum())
+def _lifted(pose: Pose, lifter: Lifter) -> np.ndarray:
+    """Turns relative to the parent. A limb of which no joint is known stands at ease."""
     lifted, at_ease = to_local(lifter.lift(pose)), to_local(posture_turns(load_rig(), POSTURES["stand"]))
     for chain, members in _LIMBS[1:]:
         if not pose.known[members].any():
             lifted[chain] = at_ease[chain]
-    prior = to_global(_between(lifted, to_local(view.stance.turns), bones))
-    pose = Pose(
-        pose.points - joints[:, None] * misfit, pose.confidence, pose.size, None if bones[0] > 0.5 else pose.depth
-    )
+    return lifted
+
+
+def _fitted(shape: np.ndarray, pose: Pose, prior: np.ndarray) -> np.ndarray:
+    """Turns that suit the joints. A body that is free to change goes first, so other proportions bend no limb."""
     free, stances = shape, [Stance.over(pose, prior, shape)]
     pulls = joint_pulls(pose, stances[0].camera.scale)
     for _ in range(5):
         free, stances = step(free, stances, [pulls], [prior], like(shape, 0.8))
-    for _ in range(2):  # then the person's own limbs close a little of the gap that is left
+    for _ in range(2):  # then the figure's own limbs close a little of the gap that is left
         _, stances = step(shape, stances, [pulls], [stances[0].turns], like(shape, 0.01))
-    turns = in_one_piece(person, stances[0].turns)
+    return stances[0].turns
+
+
+def _placed(shape: np.ndarray, turns: np.ndarray, pose: Pose) -> Stance:
     flat = flatten(load_rig().skeleton.posed(shape, turns))
     return Stance(turns, Camera.matching(flat, pose.points, pose.confidence / JOINT_ERROR.clip(0.016)))
+
+
+def stance_for(shape: np.ndarray, pose: Pose, lifter: Lifter) -> Stance:
+    """The stance that 2D joints ask of a figure that no photo shows."""
+    return _placed(shape, _fitted(shape, pose, to_global(_lifted(pose, lifter))), pose)
+
+
+def follow(person: Person, pose: Pose, lifter: Lifter) -> Stance:
+    """The stance that 2D joints ask for. Limbs that lie as in one of the photos keep that photo's fit."""
+    shape = person.figure.shape
+    matches = [(*_resemblance(view, pose, shape), view) for view in person.views]
+    bones, joints, misfit, view = max(matches, key=lambda match: match[0].sum())
+    prior = to_global(_between(_lifted(pose, lifter), to_local(view.stance.turns), bones))
+    pose = Pose(
+        pose.points - joints[:, None] * misfit, pose.confidence, pose.size, None if bones[0] > 0.5 else pose.depth
+    )
+    return _placed(shape, in_one_piece(person, _fitted(shape, pose, prior)), pose)
 
 
 def strike(person: Person, posture: Posture) -> np.ndarray:

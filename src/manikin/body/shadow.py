@@ -9,10 +9,13 @@ from manikin.core.parsing import Part
 _DARKNESS = 0.25
 
 
-def cast_shadow(background: Image.Image, projected: np.ndarray, scale: float) -> None:
-    """Darken an RGB picture under each foot of the (V, 3) figure, the less the higher that foot is."""
-    feet = [projected[load_rig().part == part, :2] for part in (Part.L_FOOT, Part.R_FOOT)]
-    floor = max(foot[:, 1].max() for foot in feet)
+def figure_feet(projected: np.ndarray) -> list[np.ndarray]:
+    return [projected[load_rig().part == part, :2] for part in (Part.L_FOOT, Part.R_FOOT)]
+
+
+def cast_shadow(background: Image.Image, feet: list[np.ndarray], scale: float) -> None:
+    """Darken an RGB picture under the (N, 2) points of each foot, the less the higher that foot is."""
+    floor = max((foot[:, 1].max() for foot in feet), default=0)
     for foot in feet:
         sole = foot[:, 1].max()
         centre = np.array([foot[:, 0].mean(), sole - 0.008 * scale])

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from manikin.body.camera import DISTANCE, Camera, flatten
+from manikin.body.lifter import Lifter
 from manikin.body.postures import hinge
-from manikin.body.priors import ShapePrior
+from manikin.body.priors import ShapePrior, anyone
 from manikin.body.rig import DESCENDS, SHAPES, Bone, Rig, load_rig, posed_pivots, skin, to_global, to_local
 from manikin.core.pose import FACE_JOINTS, Joint, Pose
 
@@ -40,6 +41,11 @@ class Stance:
 
     def project(self, rig: Rig, shape: np.ndarray) -> np.ndarray:
         return self.camera.project(rig.posed(shape, self.turns))
+
+
+def scale_of(pose: Pose, lifter: Lifter) -> float:
+    """Pixels per metre, were the pose an average adult's."""
+    return Stance.over(pose, lifter.lift(pose), anyone().mean).camera.scale
 
 
 @dataclass(frozen=True, eq=False)

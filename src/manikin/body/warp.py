@@ -10,13 +10,14 @@ import numpy as np
 
 from manikin.body.atlas import read_atlas
 from manikin.body.charts import HEIGHT, ROW_PART
+from manikin.body.fit import Figure
 from manikin.body.flow import Flow
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
 from manikin.body.rig import LANDMARKS, Bone, load_rig, skin, to_local, vertex_normals
 from manikin.body.solver import Stance
-from manikin.core.errors import InputError
+from manikin.core.errors import OffCanvasError
 from manikin.core.parsing import Part, among
 from manikin.core.pose import Pose, Size
 from manikin.core.roles import Role
@@ -107,29 +108,30 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     return skin(rest, pivots, load_rig().weights, turns)
 
 
-def _rasterised(person: Person, projected: np.ndarray, size: Size) -> tuple[Fragments, np.ndarray]:
-    """The figure's pixels, and its smooth outline."""
+def figure_fragments(figure: Figure, alpha: np.ndarray, projected: np.ndarray, size: Size) -> Fragments:
+    """The figure's pixels, where the atlas `alpha` gives it a surface."""
     rig = load_rig()
     corners = projected.take(rig.faces, axis=0)
     front = front_facing(corners)
     corners[..., 2] += _precedence() * (front | ~rig.on_skirt)[:, None]
-    drawn = person.figure.drawn(0.1) & (front | rig.on_skirt)
 
     def opaque(fragments: Fragments) -> np.ndarray:
-        return read_atlas(person.texture.alpha, fragments.interpolate(rig.uv)) > 0.5
+        return read_atlas(alpha, fragments.interpolate(rig.uv)) > 0.5
+
+    return rasterise(corners, size, figure.drawn(0.1) & (front | rig.on_skirt), opaque if figure.hem else None)
+
+
+def _rasterised(person: Person, projected: np.ndarray, size: Size) -> tuple[Fragments, np.ndarray]:
+    """The figure's pixels, and its smooth outline."""
 
     def draw(zoom: int) -> Fragments:
-        zoomed, canvas = corners * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1])
-        return rasterise(zoomed, canvas, drawn, opaque if person.figure.hem else None)
+        zoomed, canvas = projected * np.array([zoom, zoom, 1], np.float32), (zoom * size[0], zoom * size[1])
+        return figure_fragments(person.figure, person.texture.alpha, zoomed, canvas)
 
     surface = draw(1)
     fine = draw(2) if size[0] * size[1] < 2e6 else surface  # large pictures show no steps
     covered = cv2.blur(fine.image(np.full(len(fine.pixel), 255, np.uint8)), (3, 3))
     return surface, cv2.resize(covered, size, interpolation=cv2.INTER_AREA)
-
-
-def _off_canvas() -> InputError:
-    return InputError("The pose lies outside its canvas. Check the file's canvas size, or choose a framing.")
 
 
 def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Warp:
@@ -139,12 +141,12 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
     box, zoom = box.clip(0, canvas).astype(int), int(np.ceil(_FINE_ENOUGH / camera.scale))
     width, height = (zoom * (box[1] - box[0])).tolist()
     if not width or not height:
-        raise _off_canvas()
+        raise OffCanvasError
     window, stance = Window(box, (width, height)), Stance(stance.turns, camera.zoomed(zoom, -zoom * box[0]))
     projected, normals = stance.camera.project(points), smooth_normals(points)
     surface, coverage = _rasterised(person, projected, window.size)
     if not len(surface.pixel):
-        raise _off_canvas()
+        raise OffCanvasError
     hands = among(rig.part, Part.L_HAND, Part.R_HAND)
     normals[hands] = vertex_normals(points, rig.faces)[hands]  # only their shading tells fingers apart
     values = surface.interpolate(np.concatenate([rig.uv, np.column_stack([normals, projected[:, 2]])[rig.faces]], 2))

@@ -1,0 +1,66 @@
+"""The figure drawn without its looks, as a layout."""
+
+import cv2
+import numpy as np
+
+from manikin.body.atlas import read_atlas
+from manikin.body.fit import Figure
+from manikin.body.rig import LANDMARKS, load_rig
+from manikin.body.solver import Stance
+from manikin.body.warp import figure_fragments
+from manikin.core.layout import Layout, pack_surface
+from manikin.core.parsing import CLOTH, Label, among
+from manikin.core.pose import Joint, Pose, Size
+from manikin.imaging.borders import rounded
+from manikin.imaging.noise import smooth_noise
+from manikin.imaging.ops import blur, displace, nearest
+
+_STANDS_OFF = np.zeros(len(Label), np.float32)
+"""Metres by which each class widens the figure's outline, which gives a cuff or a hem its step."""
+_STANDS_OFF[[*CLOTH, Label.NECKWEAR, Label.HEADWEAR, Label.FOOTWEAR]] = 0.005
+_STANDS_OFF[[Label.OUTER, Label.HAIR, Label.LEGGINGS]] = 0.008, 0.005, 0
+
+
+def draw_dummy(figure: Figure, alpha: np.ndarray, classes: np.ndarray, stance: Stance, size: Size) -> Layout:
+    """`alpha` and `classes` are maps over the atlas."""
+    rig = load_rig()
+    projected = stance.project(rig, figure.shape)
+    fragments = figure_fragments(figure, alpha, projected, size)
+    labels = fragments.image(read_atlas(classes, fragments.interpolate(rig.uv), cv2.INTER_NEAREST))
+    packed = pack_surface(fragments.flat(rig.part[rig.faces[:, 0]]), fragments.interpolate(rig.surface[rig.faces]))
+    surface = fragments.image(packed)
+    if len(packed):
+        surface = surface.reshape(-1, 4)[nearest(labels > 0)[1]]
+    return Layout(labels, surface, Pose(projected[LANDMARKS, :2], np.ones(len(Joint)), size), stance.camera.scale)
+
+
+def creased(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+    """The classes, with the uneven outlines and hems of real cloth and hair."""
+    size, scale = layout.size, layout.scale
+
+    def noise(across: float, down: float) -> np.ndarray:
+        return smooth_noise(size, (int(size[0] / scale / across) + 1, int(size[1] / scale / down) + 1), rng)
+
+    distance, closest = nearest(layout.labels > 0)
+    labels = layout.labels.take(closest)
+    labels *= distance <= scale * _STANDS_OFF.take(labels) * (
+        1 + 0.15 * noise(0.1, 0.035) + 0.3 * noise(0.15, 0.12)
+    ).clip(0)
+    cloth, hair = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
+    hair *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
+    drop = cloth * (0.001 * noise(0.035, 0.2) + 0.004 * noise(0.12, 0.2)) + hair * 0.004 * noise(0.01, 0.08)
+    labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
+    return rounded(labels, 0.0028 * scale)
+
+
+def with_bag(layout: Layout) -> np.ndarray:
+    """The classes, with a bag that hangs from the lower hand."""
+    labels, hands = layout.labels.copy(), layout.pose.points[[Joint.L_KNUCKLE, Joint.R_KNUCKLE]]
+    hand, bag = hands[hands[:, 1].argmax()], np.zeros_like(labels)
+    body, handle = [(-0.11, 0.12), (0.11, 0.12), (0.135, 0.33), (-0.135, 0.33)], [(-0.05, 0.12), (0, 0), (0.05, 0.12)]
+    cv2.fillPoly(bag, [(hand + layout.scale * np.array(body)).astype(np.int32)], 1)
+    cv2.polylines(
+        bag, [(hand + layout.scale * np.array(handle)).astype(np.int32)], False, 1, int(0.01 * layout.scale) + 1
+    )
+    labels[bag > 0] = Label.BAG
+    return labels
