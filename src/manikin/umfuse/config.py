@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from manikin.core.presets import PresetName
+
 BackboneName = Literal["vgflow", "gfla"]
 FusionName = Literal["swin", "unet", "vismap"]
-PresetName = Literal["paper", "default", "tiny"]
 StageName = Literal["flow", "single", "realism", "visibility", "joint", "generator", "backbone"]
 Method = Literal["umfuse", "geometric"]
 STRIDE = 16

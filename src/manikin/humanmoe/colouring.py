@@ -1,0 +1,61 @@
+"""Put colours and prints back into a neutral picture."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from manikin.core.layout import Layout
+from manikin.core.parsing import BARE, Label, Part
+from manikin.core.pose import Joint
+from manikin.humanmoe.guide import limb_depth
+from manikin.imaging.ops import blur, ramp
+from manikin.imaging.patterns import PATTERNS, Cloth, printed
+
+_ARMS = {
+    Part.L_ARM: [Joint.L_SHOULDER, Joint.L_ELBOW, Joint.L_WRIST],
+    Part.R_ARM: [Joint.R_SHOULDER, Joint.R_ELBOW, Joint.R_WRIST],
+}
+
+
+def _along_arm(points: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    """(N, 2) where the points would lie, were the arm to hang straight down from its shoulder."""
+    bones = np.diff(joints, axis=0)
+    upper, lower = bones / (np.linalg.norm(bones, axis=1, keepdims=True) + 1e-6)
+    offsets = points - joints[1]
+    down = np.where(offsets @ (upper + lower)[:, None] > 0, lower, upper)
+    across = offsets[:, 0] * down[:, 1] - offsets[:, 1] * down[:, 0]
+    return joints[0] + np.column_stack([across, (offsets * down).sum(1) + np.linalg.norm(bones[0])])
+
+
+def cloth_places(layout: Layout, folds: np.ndarray) -> np.ndarray:
+    """(H, W, 2) each pixel's place on its cloth, in metres. A print bends round a limb, and dips into a fold."""
+    scale, pose = layout.scale, layout.pose
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) / np.float32(scale) for side in layout.size))
+    for part, joints in _ARMS.items():
+        own = blur(((layout.parts == part) & (layout.surface[..., 1] > 45)).astype(np.float32), 0.008 * scale) > 0.5
+        if pose.known[joints].all():
+            x[own], y[own] = _along_arm(np.column_stack([x[own], y[own]]), pose.points[joints] / scale).T
+    y -= 0.06 * blur(np.sqrt(limb_depth(layout).clip(max=0.15)), 0.004 * scale)
+    return np.dstack([x, y]) + blur(folds, 0.005 * scale)[..., None] * np.array([0.003, -0.0035], np.float32)
+
+
+def colour_map(layout: Layout, cloths: Mapping[Label, Cloth], folds: np.ndarray, seed: int) -> np.ndarray:
+    """(H, W, 3) CIELAB of each class's cloth. `folds` is a neutral picture's lightness."""
+    table = np.tile(np.array([50, 0, 0], np.float32), (len(Label), 1))
+    table[list(cloths)] = [cloth.colour for cloth in cloths.values()]
+    colours = cv2.LUT(cv2.merge([layout.labels] * 3), np.resize(table, (256, 1, 3)))
+    prints = {label: cloth for label, cloth in cloths.items() if cloth.pattern in PATTERNS}
+    places = cloth_places(layout, folds) if prints else folds
+    for label, cloth in prints.items():
+        own = layout.labels == label
+        colours[own] = printed(cloth, places[own], layout.scale, np.random.default_rng([seed, label]))
+    return colours
+
+
+def softened(colours: np.ndarray, layout: Layout) -> np.ndarray:
+    """Without steps between classes. Hair thins out over the skin, so that border is wider."""
+    sigma = 0.0045 * layout.scale
+    hair, skin = (blur(among(layout.labels, *kinds).astype(np.float32), sigma) for kinds in ([Label.HAIR], BARE))
+    share = ramp(hair * skin, 0, 0.05)
+    return cv2.blendLinear(blur(colours, sigma), cv2.GaussianBlur(colours, (3, 3), 0.6), share, 1 - share)
