@@ -46,7 +46,7 @@ class Cropper:
         window = Window.fitted(box, 448)
         camera = Camera(window.zoom[0], window.inward(np.zeros(2)))
         example = person.render(turns, camera, self.materials.background(window.size, rng), Light.random(rng))
-        return self._crop(replace(example, image=cv2.GaussianBlur(example.image, (3, 3), rng.uniform(0.4, 0.8))))
+        return _crop(replace(example, image=cv2.GaussianBlur(example.image, (3, 3), rng.uniform(0.4, 0.8))), rng)
 
     def nobody(self) -> Example:
         """An empty scene, a patch of cloth, or a garment with no one in it."""
@@ -59,32 +59,35 @@ class Cropper:
         return Example(image, np.zeros(image.shape[:2], np.uint8), absent, np.zeros((*image.shape[:2], 4), np.uint8))
 
     def real(self, example: Example) -> Example:
-        rng = self.rng
-        box = random_framing(whole(size_of(example.image)), example.joints, 0.25, rng)
-        example = example.seen_through(Window.fitted(box, min(800, int((box[1] - box[0]).max()))))
-        if rng.random() < 0.25 and (example.labels == UNKNOWN).mean() < 0.01:
-            inside = cv2.erode((example.labels != Label.BACKGROUND).astype(np.uint8), np.ones((2, 2)), anchor=(1, 1))
-            alpha = cv2.GaussianBlur(inside.astype(np.float32), (3, 3), 0.7)
-            background = self.materials.background(size_of(alpha), rng)
-            example = replace(example, image=cv2.blendLinear(example.image, background, alpha, 1 - alpha))
-        return self._crop(example.mirrored() if rng.random() < 0.5 else example)
+        return vary(example, self.materials, self.rng)
 
-    def _crop(self, example: Example) -> Example:
-        """As the reader would see it: mostly a close look at the person, at times a first one from afar."""
-        rng, picture = self.rng, whole(size_of(example.image))
-        box = grown(mask_box(example.person), 0.04) if example.person.any() else picture
-        if rng.random() < 0.18:
-            box = grown(picture, rng.choice([0, 0, 0.1, 0.4]))
-        box = box + rng.normal(0, 0.015, (2, 2)) * (box[1] - box[0]).max()
-        example = example.seen_through(crop_window(box), OUTSIDE)
-        image = example.image
-        if rng.random() < 0.2:  # a small photo
-            small = cv2.resize(
-                image, None, fx=(scale := rng.uniform(0.35, 0.7)), fy=scale, interpolation=cv2.INTER_AREA
-            )
-            image = cv2.resize(small, size_of(image))
-        tone = 255 * np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.18) + rng.normal(0, 0.04, 3))
-        tone[OUTSIDE] = OUTSIDE
-        image = cv2.LUT(image, tone.astype(np.uint8)[:, None])
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 100))]
-        return replace(example, image=cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
+
+def vary(example: Example, materials: Materials | None, rng: np.random.Generator) -> Example:
+    """A crop of a real photo: reframed, mirrored, and at times on a background from the `materials`."""
+    box = random_framing(whole(size_of(example.image)), example.joints, 0.25, rng)
+    example = example.seen_through(Window.fitted(box, min(800, int((box[1] - box[0]).max()))))
+    if materials and rng.random() < 0.25 and (example.labels == UNKNOWN).mean() < 0.01:
+        inside = cv2.erode((example.labels != Label.BACKGROUND).astype(np.uint8), np.ones((2, 2)), anchor=(1, 1))
+        alpha = cv2.GaussianBlur(inside.astype(np.float32), (3, 3), 0.7)
+        background = materials.background(size_of(alpha), rng)
+        example = replace(example, image=cv2.blendLinear(example.image, background, alpha, 1 - alpha))
+    return _crop(example.mirrored() if rng.random() < 0.5 else example, rng)
+
+
+def _crop(example: Example, rng: np.random.Generator) -> Example:
+    """As the reader would see it: mostly a close look at the person, at times a first one from afar."""
+    picture = whole(size_of(example.image))
+    box = grown(mask_box(example.person), 0.04) if example.person.any() else picture
+    if rng.random() < 0.18:
+        box = grown(picture, rng.choice([0, 0, 0.1, 0.4]))
+    box = box + rng.normal(0, 0.015, (2, 2)) * (box[1] - box[0]).max()
+    example = example.seen_through(crop_window(box), OUTSIDE)
+    image = example.image
+    if rng.random() < 0.2:  # a small photo
+        small = cv2.resize(image, None, fx=(scale := rng.uniform(0.35, 0.7)), fy=scale, interpolation=cv2.INTER_AREA)
+        image = cv2.resize(small, size_of(image))
+    tone = 255 * np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.18) + rng.normal(0, 0.04, 3))
+    tone[OUTSIDE] = OUTSIDE
+    image = cv2.LUT(image, tone.astype(np.uint8)[:, None])
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 100))]
+    return replace(example, image=cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from manikin.core.parsing import Label, Part
+from manikin.core.layout import mirror_surface
+from manikin.core.parsing import Label
 from manikin.core.photo import size_of
 from manikin.core.pose import Joint, mirror_order
 from manikin.core.window import Window
@@ -48,16 +49,6 @@ class Example:
 
     def mirrored(self) -> "Example":
         joints = self.joints[mirror_order(Joint)] * [-1, 1, 1] + [self.image.shape[1], 0, 0]
-        surface = None
-        if self.surface is not None:
-            surface = self.surface[:, ::-1].copy()
-            surface[..., 0] = np.array([*mirror_order(Part), *range(len(Part), 256)], np.uint8)[surface[..., 0]]
-            surface[..., 3] = 255 - surface[..., 3]
+        surface = None if self.surface is None else mirror_surface(self.surface)
         image, labels = self.image[:, ::-1].copy(), self.labels[:, ::-1].copy()
         return replace(self, image=image, labels=labels, joints=joints, surface=surface)
-
-
-def pack_surface(part: np.ndarray, surface: np.ndarray) -> np.ndarray:
-    """(...) parts and (..., 3) coordinates -> (..., 4) uint8, where 0 to 255 spans -1 to 1."""
-    stored = ((surface * [2, 1, 1] - [1, 0, 0]) * 127.5 + 128).clip(0, 255)
-    return np.concatenate([part[..., None], stored], -1).astype(np.uint8)

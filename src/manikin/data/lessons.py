@@ -1,7 +1,7 @@
 """Training tuples for UMFuse: photos of a person, and the picture that re-posing them should give."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -85,6 +85,18 @@ def _photographed(person: Person, stance: Stance, rng: np.random.Generator) -> t
     return Reading(photo, warped.pose, front, window, fusion.cutout, labels, parts, surface, inside), fit
 
 
+def round_trip(
+    person: Person, poses: Callable[[int, np.random.Generator], np.ndarray], rng: np.random.Generator
+) -> Lesson:
+    """Draw a real photo's person in one to three other poses, and ask for the photo back."""
+    (view,) = person.views
+    home, views = view.in_photo, []
+    for turns in poses(rng.choice([1, 2, 3], p=[0.6, 0.25, 0.15]), rng):
+        reading, fit = _photographed(person, Stance(in_one_piece(person, turns), home.camera), rng)
+        views.append(View.of(reading, person.figure, fit))
+    return Lesson(Person.of(person.figure, views), home, Target.of(view.reading))
+
+
 class Lessons:
     """The kinds of tuples. Each method gives a few that share the work of reading and fitting."""
 
@@ -97,13 +109,7 @@ class Lessons:
         return Person.capture(readings, self.manikin.lifter)
 
     def _round_trip(self, person: Person) -> Lesson:
-        """Draw a real photo's person in one to three other poses, and ask for the photo back."""
-        (view,), rng = person.views, self.rng
-        home, views = view.in_photo, []
-        for turns in self.poses.sample(rng.choice([1, 2, 3], p=[0.6, 0.25, 0.15]), rng):
-            reading, fit = _photographed(person, Stance(in_one_piece(person, turns), home.camera), rng)
-            views.append(View.of(reading, person.figure, fit))
-        return Lesson(Person.of(person.figure, views), home, Target.of(view.reading))
+        return round_trip(person, self.poses.sample, self.rng)
 
     @cached_property
     def _street_names(self) -> Iterator[str]:

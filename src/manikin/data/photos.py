@@ -93,6 +93,10 @@ class Street:
         """(Label,) the classes that the photo's tags allow."""
         return np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]])
 
+    def nouns(self, name: str) -> dict[int, str]:
+        """A tag for each class that has one."""
+        return {self._classes[tag]: tag for tag in self._tags[name]}
+
     def example(self, name: str) -> Example:
         image, joints = _read_image(self.path(name)), _joints(self.poses.get(name))
         labels = np.full(image.shape[:2], UNKNOWN, np.uint8)

@@ -65,6 +65,12 @@ def _street_arms(street: Street) -> np.ndarray:
     return to_local(turns)[:, Bone.L_CLAVICLE : Bone.L_THIGH]
 
 
+def built_in_turns(count: int, rng: np.random.Generator) -> np.ndarray:
+    """As `PoseSampler.sample`, where there is no motion capture."""
+    turns = np.stack([posture_turns(load_rig(), posture) for posture in POSTURES.values()])
+    return euler("y", rng.normal(0, 30, (count, 1)))[:, None] @ rng.choice(turns, count)
+
+
 class PoseSampler:
     def __init__(self, root: Path) -> None:
         self.recorded = _motion_capture(root)

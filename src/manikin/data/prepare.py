@@ -78,10 +78,32 @@ def prepare_perception(
 
     A `teacher` labels the street photos that have no mask, and gives real photos their surface coordinates.
     """
-    check_seed(folder, seed)
-    examples, backbone = _examples(root, np.random.default_rng(seed), teacher, only), Backbone(device)
-    for start in track(range(0, count, SHARD), "Preparing", console=CONSOLE):
-        rows = [_columns(example) for example in itertools.islice(examples, min(SHARD, count - start))]
+    write_crops(folder, count, seed, device, lambda rng: _examples(root, rng, teacher, only))
+
+
+def write_crops(
+    folder: Path,
+    count: int,
+    seed: int,
+    device: torch.device,
+    examples: Callable[[np.random.Generator], Iterator[Example]],
+) -> None:
+    """Shards that `folder` holds already are left as they are."""
+    if (
+        not (
+            starts := [
+                start for start in range(0, count, SHARD) if not (folder / f"{seed:03d}-{start:06d}.npy").exists()
+            ]
+        )
+        or seed < 0
+    ):
+        check_seed(folder, seed)
+    stream, backbone = (
+        examples(np.random.default_rng([seed, *starts[:1]] if any(starts[:1]) else seed)),
+        Backbone(device),
+    )
+    for start in track(starts, "Preparing", console=CONSOLE):
+        rows = [_columns(example) for example in itertools.islice(stream, min(SHARD, count - start))]
         columns = {key: np.stack([row[key] for row in rows]) for key in rows[0]}
         features = [extract_features(backbone, crop[None], device) for crop in columns["image"]]
         write_shard(folder, f"{seed:03d}-{start:06d}", columns | {"features": torch.cat(features).cpu().numpy()})

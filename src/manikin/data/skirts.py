@@ -9,9 +9,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from manikin.core.layout import pack_surface
 from manikin.core.parsing import Label, Part, among
 from manikin.core.window import mask_box
-from manikin.data.example import UNKNOWN, Example, pack_surface
+from manikin.data.example import UNKNOWN, Example
 from manikin.data.photos import Street
 
 

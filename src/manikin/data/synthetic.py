@@ -8,10 +8,11 @@ import numpy as np
 from manikin.body.camera import Camera
 from manikin.body.raster import Fragments, rasterise
 from manikin.body.rig import Bone, load_rig, skin, unit, vertex_normals
+from manikin.core.layout import pack_surface
 from manikin.core.parsing import Label
 from manikin.core.photo import size_of
 from manikin.core.pose import Joint
-from manikin.data.example import Example, pack_surface
+from manikin.data.example import Example
 
 _LAYER_GAP = 0.007  # metres by which each order of clothing wins the depth test
 

@@ -11,12 +11,13 @@ from manikin.body.raster import front_facing, rasterise
 from manikin.body.rig import load_rig
 from manikin.body.view import View
 from manikin.core.errors import InputError
+from manikin.core.layout import pack_surface
 from manikin.core.parsing import DRAPED, Label, Part, among
 from manikin.core.photo import Photo, size_of
 from manikin.core.pose import Pose
 from manikin.core.reading import Reading
 from manikin.core.window import grown, mask_box, point_box, whole
-from manikin.data.example import PERSON, UNKNOWN, Example, pack_surface
+from manikin.data.example import PERSON, UNKNOWN, Example
 from manikin.imaging.ops import dilate, nearest
 from manikin.jobs.manikin import Manikin
 from manikin.perception.reader import decode

@@ -1,5 +1,6 @@
 """The frozen networks whose features the perceptual and style losses compare."""
 
+from functools import cache
 from typing import Literal
 
 import torch
@@ -54,3 +55,17 @@ class Features(nn.Module):
     def forward(self, images: Tensor) -> list[Tensor]:
         x = normalise(255 * images.movedim(1, 3).contiguous())
         return [x := stage(x) for stage in self.stages]
+
+
+@cache
+def _lpips(device: torch.device) -> nn.Module:
+    try:
+        from torchmetrics.image.lpip import LearnedPerceptualImagePatchSimilarity
+    except ImportError as error:
+        raise WeightsError("The paper preset's losses need LPIPS. Install manikin[paper].") from error
+    return LearnedPerceptualImagePatchSimilarity("vgg").net.to(device)
+
+
+def lpips(drawn: Tensor, wanted: Tensor) -> Tensor:
+    """Of (B, 3, H, W) pictures from -1 to 1."""
+    return _lpips(drawn.device)(drawn, wanted).mean()

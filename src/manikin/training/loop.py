@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol, cast
 
@@ -16,6 +17,7 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from PIL import Image
 from rich.progress import Progress
+from tensorboardX import SummaryWriter
 from torch import Tensor, nn
 
 from manikin.core.console import CONSOLE
@@ -39,7 +41,7 @@ class Task(Protocol):
     def batch(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]: ...
 
     def losses(self, model: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        """Weighted terms, which the loop sums."""
+        """Weighted terms, which the loop sums. It adds the `step` and the run's `progress` to the batch."""
 
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         """A picture of what the model makes of the batch."""
@@ -56,6 +58,10 @@ class TrainingConfig:
     batch: int = 8
     learning_rate: float = 2e-3
     optimiser: Literal["muon", "adam"] = "muon"
+    betas: tuple[float, float] = (0.0, 0.999)
+    """Adam's alone."""
+    accumulate: int = 1
+    """Batches to a step."""
     weight_decay: float = 0.05
     """Muon's alone."""
     ema: float = 0.995
@@ -71,7 +77,7 @@ class TrainingConfig:
 
     def optimiser_for(self, model: nn.Module) -> torch.optim.Optimizer:
         if self.optimiser == "adam":
-            return torch.optim.Adam(model.parameters(), self.learning_rate, (0.0, 0.999))
+            return torch.optim.Adam(model.parameters(), self.learning_rate, self.betas)
         return Muon(model.parameters(), self.learning_rate, self.weight_decay)
 
     def progress(self, step: int, seconds: float) -> float:
@@ -106,14 +112,19 @@ class Trainer:
             Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar,
             ThreadPoolExecutor(1) as loader,
         ):
-            line, coming = bar.add_task(self.model.name, total=1), loader.submit(self._batch, self.step + 1)
+            line, coming = (
+                bar.add_task(self.model.name, total=1),
+                loader.submit(self._batch, self.step * config.accumulate + 1),
+            )
             while (done := config.progress(self.step, self.seconds)) < 1:
                 rate = config.learning_rate * min((self.step + 1) / 40, 1, 0.02 + (1 - done) / 0.6)
-                batch, coming = coming.result(), loader.submit(self._batch, self.step + 2)
-                with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
-                    losses = self.task.losses(model, batch)
-                total = torch.stack(list(losses.values())).sum()
-                self.accelerator.backward(total)
+                place = {"step": torch.tensor(self.step), "progress": torch.tensor(done, device=device)}
+                for number in range(self.step * config.accumulate, (self.step + 1) * config.accumulate):
+                    batch, coming = coming.result(), loader.submit(self._batch, number + 2)
+                    with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
+                        losses = self.task.losses(model, batch | place)
+                    total = torch.stack(list(losses.values())).sum()
+                    self.accelerator.backward(total / config.accumulate)
                 for player, optimiser in zip(self.players, self.optimisers, strict=True):
                     optimiser.param_groups[0]["lr"] = rate
                     self.accelerator.clip_grad_norm_(player.parameters(), 5.0)
@@ -131,7 +142,14 @@ class Trainer:
                     self._save(recent)
                     saved = self.seconds
         self._save(recent)
+        if self.accelerator.is_main_process:
+            self._board.close()
+        self.accelerator.wait_for_everyone()
         return self.average
+
+    @cached_property
+    def _board(self) -> SummaryWriter:
+        return SummaryWriter(str(self.folder / "tensorboard"), flush_secs=10)
 
     def _batch(self, number: int) -> Batch:
         """Batches depend on nothing but their number, so a resumed run sees the same ones."""
@@ -169,8 +187,12 @@ class Trainer:
         with torch.inference_mode():
             sheet = self.task.sheet(self.average, self._batch(0))
         write_picture(sheet, self.folder / "samples.png")
+        means = {name: round(float(np.mean(values)), 4) for name, values in recent.items()}
         with (self.folder / "log.jsonl").open("a") as log:
-            print(json.dumps(place | {name: round(np.mean(v), 4) for name, v in recent.items()}), file=log)
+            print(json.dumps(place | means), file=log)
+        for name, mean in means.items():
+            self._board.add_scalar(f"loss/{name}", mean, self.step)
+        self._board.add_image("samples", np.asarray(sheet), self.step, dataformats="HWC")
         recent.clear()
 
     def _resume(self) -> None:

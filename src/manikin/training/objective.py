@@ -16,7 +16,7 @@ class Objective:
     """The weights of UMFuse's total loss, which the paper does not publish, and the network for its features."""
 
     features: FeatureName = "resnet18"
-    reconstruction: float = 3
+    reconstruction: float = 6
     perceptual: float = 1
     style: float = 2
     adversarial: float = 0.3

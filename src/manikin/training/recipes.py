@@ -3,28 +3,33 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_args
 
 import torch
 
 from manikin.body.lifter import Lifter
 from manikin.core.errors import InputError
+from manikin.core.presets import PresetName
 from manikin.core.weights import Model, find_weights
+from manikin.humanmoe import config as humanmoe
+from manikin.humanmoe.config import Stage
+from manikin.humanmoe.model import DIFFUSERS, Base, Diffuser
 from manikin.perception.network import PerceptionNet
+from manikin.training.humanmoe import HumanMoETask, Lessons
 from manikin.training.lifter import LifterTask
 from manikin.training.loop import Task, Trainer, TrainingConfig
 from manikin.training.objective import Objective
 from manikin.training.perception import PerceptionTask
-from manikin.training.umfuse import UMFuseTask
-from manikin.umfuse.config import PRESETS, BackboneName, FusionName, PresetName, StageName
+from manikin.training.umfuse import STAGES, UMFuseTask
+from manikin.umfuse.config import PRESETS, BackboneName, FusionName, StageName
 from manikin.umfuse.model import MixMatch, UMFuse
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variant:
-    """Which of UMFuse's forms to train. What is left out is the starting weights', or else the default."""
+    """Which of a model's forms to train. What is left out is the starting weights', or else the default."""
 
-    stage: StageName | None = None
+    stage: StageName | Stage | None = None
     preset: PresetName | None = None
     backbone: BackboneName | None = None
     fusion: FusionName | None = None
@@ -58,6 +63,8 @@ def _published(stage: StageName, tuples: int) -> dict[str, Any]:
 def _fused(kind: type[UMFuse]) -> Recipe:
     def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
         preset, stage = variant.preset or "default", variant.stage or "joint"
+        if stage not in STAGES:
+            raise InputError(f"The {kind.name} model has no stage {stage}. Choose from: {', '.join(STAGES)}.")
         if start is None:
             before = kind(PRESETS[preset])
         else:  # a first Mix&Match model starts from a re-posing one
@@ -76,13 +83,58 @@ def _fused(kind: type[UMFuse]) -> Recipe:
     return recipe
 
 
+def _published_diffusion(stage: Stage, portraits: int) -> dict[str, Any]:
+    batch, accumulate, rate, epochs = (4, 4, 1e-5, 500) if stage == "autoencoder" else (8, 1, 5e-6, 100)
+    adam = {"optimiser": "adam", "learning_rate": rate, "betas": (0.5 if stage == "autoencoder" else 0.9, 0.999)}
+    return adam | {
+        "batch": batch,
+        "accumulate": accumulate,
+        "steps": max(epochs * portraits // (batch * accumulate), 1),
+    }
+
+
+def _diffuser(kind: type[Diffuser]) -> Recipe:
+    def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
+        stage, own = (
+            cast(Stage, variant.stage or ("denoiser" if start else "autoencoder")),
+            start and (start / kind.name).exists(),
+        )
+        if stage not in get_args(Stage) or variant.backbone or variant.fusion:
+            raise InputError(f"The {kind.name} model takes only a preset, and a stage: {', '.join(get_args(Stage))}.")
+        before = (kind if own else Base).load(start) if start else None
+        presets = humanmoe.PRESETS
+        found = (name for name in presets if before and before.config == presets[name][before.duty])
+        preset = next(found, variant.preset or "default")
+        if variant.preset not in (None, preset):
+            raise InputError(f"The starting model has the {preset} preset. Leave out --preset or --start.")
+        model = before if isinstance(before, kind) else kind(presets[preset][kind.duty])
+        if model.config.duties[0] != kind.duty:
+            raise InputError(f"In the {preset} preset, {kind.name} is a part of the humanmoe model. Train that.")
+        if before and before.config.coder_widths == model.config.coder_widths:
+            model.coder.load_state_dict(before.coder.state_dict())
+        elif stage != "autoencoder":
+            raise InputError(
+                f"The {kind.name} model has no autoencoder yet. Train that stage first, and --start from it."
+            )
+        task = HumanMoETask(model, data, stage, LESSONS[preset], start / kind.name if start else None)
+        settings = _published_diffusion(stage, len(task.scenes.paths)) if preset == "paper" else {"batch": 24}
+        return Setup(model, task, settings | {"stage": stage})
+
+    return recipe
+
+
+LESSONS = {
+    "paper": Lessons(features=None, adversarial=0.5, critic_from=15_000, withheld=0.2),
+    "default": Lessons(),
+    "tiny": Lessons(features="random", critic_from=0),
+}
 OBJECTIVES = {"paper": Objective(features="vgg19"), "default": Objective(), "tiny": Objective(features="random")}
 RECIPES: dict[str, Recipe] = {
     "perception": _single(PerceptionNet, PerceptionTask, batch=8),
     "lifter": _single(Lifter, LifterTask, batch=512),
     "umfuse": _fused(UMFuse),
     "mix": _fused(MixMatch),
-}
+} | {kind.name: _diffuser(kind) for kind in DIFFUSERS.values()}
 
 
 def train(name: str, data: Path, out: Path, start: str | None, variant: Variant, **options: Any) -> Model:

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 from PIL import Image
 from torch import Tensor, nn
-from torch.func import functional_call
 from torch.nn import functional as F
 
 from manikin.body.fusion import composite, planes, prior_logits
 from manikin.data.tuples import Tuples
 from manikin.imaging.sheet import contact_sheet
-from manikin.training import losses
-from manikin.training.critic import Critic, CriticConfig
+from manikin.training.critic import Critic, CriticConfig, contest
 from manikin.training.flows import FLOW_LOSSES, Truth
 from manikin.training.loop import Batch
 from manikin.training.objective import Comparer, Objective, Terms, over
@@ -101,19 +98,9 @@ class UMFuseTask:
             terms["anchor"] = drift.abs().mean() + 6 * ((drawing.image - bare) * (1 - inside)).abs().mean()
             kinds = trust * inputs.target[:, -STUFFS:]
         kinds = kinds.roll(shift, (2, 3))
-        return terms | self._adversarial_losses(ours[1:], theirs[1:], kinds, batch["real"][:, None, None, None])
-
-    def _adversarial_losses(self, drawn: list[Tensor], wanted: list[Tensor], kinds: Tensor, real: Tensor) -> Terms:
-        """Both players' terms. Neither reaches the other's weights, so one backward pass serves both."""
         assert self.critic is not None
-        frozen = {name: value.detach() for name, value in self._judge.named_parameters()}
-        fooled = functional_call(self._judge, frozen, (drawn,))
-        scores = self.critic([torch.cat([ours.detach(), theirs]) for ours, theirs in zip(drawn, wanted, strict=True)])
-        fake, true = map(list, zip(*(x.chunk(2) for x in scores), strict=True))
-        return {
-            "adversarial": self.compare.objective.adversarial * losses.least_squares(fooled, 1, kinds),
-            "critic": losses.least_squares(fake, 0, kinds) + losses.least_squares(true, 1, kinds * real),
-        }
+        real, weight = kinds * batch["real"][:, None, None, None], self.compare.objective.adversarial
+        return terms | contest(self._judge, self.critic, ours[1:], theirs[1:], kinds, real, weight)
 
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         inputs = Inputs.of(batch, batch["slots"].tolist())

@@ -1,0 +1,48 @@
+"""Model-labelled captions, from a person's classes and tags, measured colours, and SigLIP."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from manikin.core.layout import Layout
+from manikin.core.parsing import CLOTH, Label
+from manikin.core.phrase import Phrase
+from manikin.core.pose import Joint
+from manikin.core.window import Window
+from manikin.data.siglip import FABRICS, SigLIP, region_picture
+from manikin.imaging.colours import basic_name, to_lab
+
+NOUNS = {
+    Label.TOP: "top", Label.OUTER: "jacket", Label.SKIRT: "skirt", Label.DRESS: "dress", Label.PANTS: "pants",
+    Label.LEGGINGS: "leggings", Label.ROMPERS: "romper", Label.HEADWEAR: "hat", Label.EYEGLASS: "glasses",
+    Label.NECKWEAR: "scarf", Label.FOOTWEAR: "shoes", Label.BAG: "bag", Label.HAIR: "hair",
+}  # fmt: skip
+_PEOPLE = {"woman": "a woman", "man": "a man", "man with a beard": "a man with a beard"}
+_HAIR = {
+    "straight": "a person with straight hair",
+    "wavy": "a person with wavy hair",
+    "curly": "a person with curly hair",
+}
+_LEAST = 0.03  # square metres of cloth that tell its fabric
+_LEAD = 0.012  # by which a fabric must beat plain cloth
+
+
+def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int, str]) -> list[Phrase]:
+    """`tags` holds a noun for any class that has a better one than its own name."""
+    areas, pose = np.bincount(layout.labels.ravel(), minlength=len(Label)) / layout.scale**2, layout.pose
+    words = {label: tags.get(label, noun) for label, noun in NOUNS.items() if areas[label] > 0.001}
+    cloth = [label for label in words if label in CLOTH and areas[label] > _LEAST]
+    pictures = [region_picture(image, layout.labels == label) for label in cloth]
+    if headed := areas[Label.FACE] > 0.004 and pose.known[Joint.NOSE]:
+        head = pose.points[Joint.NOSE] + layout.scale * np.array([[-0.22, -0.19], [0.22, 0.25]])
+        pictures.append(Window(head, (siglip.side,) * 2).cut(image, 255))
+    features = siglip.pictures(pictures or [image])
+    for label, feature in zip(cloth, features, strict=False):
+        fabric = siglip.choose(feature, FABRICS, "pants" if label == Label.PANTS else NOUNS[label], _LEAD)
+        words[label] = f"{'denim' if words[label] == 'jeans' else fabric} {words[label]}"
+    if headed and Label.HAIR in words:
+        words[Label.HAIR] = f"{siglip.choose(features[-1], _HAIR)} hair"
+    colours = {label: basic_name(to_lab(np.median(image[layout.labels == label], 0))) for label in words}
+    skirted = Label.DRESS in tags or Label.SKIRT in tags  # under a hat or sunglasses, a face tells less than that
+    person = [Phrase(Label.FACE, siglip.choose(features[-1], _PEOPLE, lead=0.03 * skirted))] if headed else []
+    return person + [Phrase(label, text, colours[label]) for label, text in words.items()]
