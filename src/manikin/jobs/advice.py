@@ -15,16 +15,17 @@ MUCH = 0.3
 _SIDES = ["the front", "their left side", "the back", "their right side"]
 
 
-def advise(person: Person, warp: Warp, filled: np.ndarray) -> tuple[str, ...]:
+def advise(person: Person, warp: Warp, filled: np.ndarray, expert: bool) -> tuple[str, ...]:
     """Notes on a picture whose mesh pixels are `filled` in, or not."""
-    notes = []
+    notes = [note for reading in person.readings for note in reading.notes]
     labels = read_atlas(person.texture.labels, warp.uv, cv2.INTER_NEAREST)
     if filled.any() and filled.mean() >= MUCH:
         notes.append(
             f"{filled.mean():.0%} of the person is in no photo and was filled in. {_remedy(person, warp, filled)}"
         )
     if person.texture.face_is_made_up and (labels[filled] == Label.FACE).sum() > (0.07 * warp.stance.camera.scale) ** 2:
-        notes.append("No photo shows the face, so it is invented. A photo from the front would give their own.")
+        how = "invented by the face expert" if expert else "invented"
+        notes.append(f"No photo shows the face, so it is {how}. A photo from the front would give their own.")
     return tuple(notes)
 
 

@@ -27,12 +27,16 @@ def _own_background(reading: Reading, always: bool) -> np.ndarray | None:
     return known[always]
 
 
-def make_background(choice: PhotoLike | None, reading: Reading, size: Size) -> Image.Image:
+def make_background(choice: PhotoLike | None, reading: Reading | None, size: Size) -> Image.Image:
     """An RGB picture of `size`, or an empty RGBA one for `transparent`."""
     if choice == "transparent":
         return Image.new("RGBA", size)
     if choice is None or choice == "keep":
-        pixels = _own_background(reading, choice == "keep")
+        if choice and reading is None:
+            raise InputError(
+                "There is no photo whose background could be kept. Give a picture, a colour or transparent."
+            )
+        pixels = _own_background(reading, choice == "keep") if reading else None
         return Image.new("RGB", size, "white") if pixels is None else Image.fromarray(covering(pixels, size))
     if isinstance(choice, str) and not Path(choice).exists():
         try:

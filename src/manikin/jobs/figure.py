@@ -38,7 +38,7 @@ class Drawn:
             slots = repeated(len(photos), UMFuse.slots)
         fusion = render(model, warp, layers, slots) if model else fuse(layers)
         own = fusion.retrieval[0] > 127 if person.donors else True  # a donor's garment has notes of its own
-        notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()))
+        notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()), model is not None)
         return Drawn(warp, fusion.finished(tuple(np.ptp(warp.window.box, axis=0).tolist())), photos, notes)
 
     def on(self, background: Image.Image) -> Result:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
@@ -10,15 +11,27 @@ from PIL import Image
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
 from manikin.body.postures import POSTURES, Posture
+from manikin.body.solver import scale_of
 from manikin.core.devices import one_blas_thread, pick_device
-from manikin.core.errors import InputError
+from manikin.core.errors import InputError, NoPersonError
 from manikin.core.pose import FEWEST_JOINTS, Pose, Size
 from manikin.core.reading import Reading
 from manikin.core.roles import CLASSES
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
+from manikin.formats.parsing_maps import Scheme, read_mask, read_parsing
 from manikin.formats.pictures import PhotoLike, read_photo
+from manikin.formats.skeleton import is_skeleton, read_skeleton
+from manikin.humanmoe.config import Component
+from manikin.humanmoe.inpainter import Inpainter
+from manikin.humanmoe.pipeline import HumanMoE
+from manikin.jobs import regions
+from manikin.jobs.background import make_background
+from manikin.jobs.drawing import checked_experts, checked_sampling, checked_seed
+from manikin.jobs.edit import Editor, check_edit
+from manikin.jobs.generate import canvas_for, generate, plan
 from manikin.jobs.mix import check_mix, in_own_photo, outfit, remarked
+from manikin.jobs.prompts import read_prompt
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
 from manikin.jobs.staging import Framing, parse_size
@@ -30,9 +43,10 @@ from manikin.umfuse.model import MixMatch, UMFuse
 Photos = PhotoLike | Sequence[PhotoLike]
 PoseLike = PhotoLike | Pose | Posture
 MAX_PHOTOS = 32
+_load_inpainter = lru_cache(1)(Inpainter)
 
 
-def _checked(size: str | Size | None, framing: Framing | None, method: Method) -> Size | None:
+def _checked(size: str | Size | None, framing: Framing | None, method: Method = "umfuse") -> Size | None:
     if framing not in (None, *get_args(Framing)):
         raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
     if method not in get_args(Method):
@@ -54,29 +68,32 @@ class Manikin:
     lifter: Lifter
     umfuse: UMFuse
     mixer: MixMatch
+    humanmoe: HumanMoE
 
     @classmethod
     def from_pretrained(cls, weights: str | Path | None = None, *, device: str = "auto") -> "Manikin":
         """Load the shipped weights, or those of a folder or a Hugging Face repository."""
         place, folder = pick_device(device), find_weights(weights)
         umfuse, mixer = UMFuse.load(folder).to(place), MixMatch.load(folder).to(place)
-        return cls(Reader(PerceptionNet.load(folder), place), Lifter.load(folder), umfuse, mixer)
+        return cls(
+            Reader(PerceptionNet.load(folder), place), Lifter.load(folder), umfuse, mixer, HumanMoE(folder, place)
+        )
 
     def save_pretrained(self, folder: str | Path) -> None:
-        for model in (self.reader.network, self.lifter, self.umfuse, self.mixer):
+        for model in (self.reader.network, self.lifter, self.umfuse, self.mixer, *self.humanmoe.models()):
             model.save(Path(folder))
 
-    def read(self, photo: PhotoLike) -> Reading:
-        """The parsing, joints and surface coordinates of the largest person in a photo."""
-        return self.reader.read(read_photo(photo))
+    def read(self, photo: PhotoLike, *, which: int = 1) -> Reading:
+        """The parsing, joints and surface coordinates of a person in a photo: the largest, or the `which`-th."""
+        return self.reader.read(read_photo(photo), which)
 
-    def capture(self, photos: Photos) -> Person:
+    def capture(self, photos: Photos, *, which: int = 1) -> Person:
         """Read photos of one person in one outfit, and fit a dressed figure to them all."""
         photos = [photos] if isinstance(photos, str | Path | Image.Image) else list(photos)
         if not 1 <= len(photos) <= MAX_PHOTOS:
             raise InputError(f"Give from 1 to {MAX_PHOTOS} photos of the person, not {len(photos)}.")
         with one_blas_thread():
-            return Person.capture([self.read(photo) for photo in photos], self.lifter)
+            return Person.capture([self.read(photo, which=which) for photo in photos], self.lifter)
 
     def repose(
         self,
@@ -87,6 +104,7 @@ class Manikin:
         framing: Framing | None = None,
         background: PhotoLike | None = None,
         method: Method = "umfuse",
+        which: int = 1,
     ) -> Result:
         """The person in a new pose.
 
@@ -98,11 +116,14 @@ class Manikin:
             background: a colour, a picture, `keep` or `transparent`. By default the first photo's if that
                 is a wall or sweep, else white.
             method: `umfuse`, or `geometric` to leave the networks out, which is quicker and plainer.
+            which: in photos of several people, 1 for the largest, 2 for the next, and so on.
         """
         size, model = _checked(size, framing, method), self.umfuse if method == "umfuse" else None
-        person = self._captured(person)
+        person = self._captured(person, which)
         with one_blas_thread():
-            return repose(person, self.load_pose(pose, person), self.lifter, model, size, framing, background)
+            return repose(
+                person, self.load_pose(pose, person), self.lifter, model, self.humanmoe, size, framing, background
+            )
 
     def mix(
         self,
@@ -118,6 +139,7 @@ class Manikin:
         framing: Framing | None = None,
         background: PhotoLike | None = None,
         method: Method = "umfuse",
+        which: int = 1,
     ) -> Result:
         """The person in garments that others wear, each given as a photo or a captured person.
 
@@ -128,22 +150,126 @@ class Manikin:
         photos = {kind: donor for kind, donor in given if donor is not None}
         check_mix(photos, pose is not None, size, framing, background)
         size, model = _checked(size, framing, method), self.mixer if method == "umfuse" else None
-        person, donors = self._captured(person), {kind: self._captured(donor) for kind, donor in photos.items()}
+        person, donors = self._captured(person, which), {kind: self._captured(donor) for kind, donor in photos.items()}
         with one_blas_thread():
             dressed = outfit(person, donors)
             if pose is None:
                 result = in_own_photo(dressed, model)
             else:
                 result = repose(
-                    dressed.person, self.load_pose(pose, person), self.lifter, model, size, framing, background
+                    dressed.person,
+                    self.load_pose(pose, person),
+                    self.lifter,
+                    model,
+                    self.humanmoe,
+                    size,
+                    framing,
+                    background,
                 )
         return remarked(result, dressed)
 
-    def _captured(self, person: Person | Photos) -> Person:
-        return person if isinstance(person, Person) else self.capture(person)
+    def generate(
+        self,
+        prompt: str = "",
+        *,
+        pose: PoseLike | None = None,
+        parsing: PhotoLike | None = None,
+        labels: Scheme = "manikin",
+        seed: int | None = None,
+        experts: str | Sequence[str] = "all",
+        steps: int | None = None,
+        guidance: float | None = None,
+        text_guidance: float | None = None,
+        size: str | Size | None = None,
+        framing: Framing | None = None,
+        background: PhotoLike | None = None,
+        inpainter: str | Path | None = None,
+    ) -> Result:
+        """A person who does not exist.
 
-    def load_pose(self, pose: PoseLike, person: Person) -> Posture | Pose:
-        """Look up or read a pose once, for use with many people. `person` sizes a file that has no units."""
+        Args:
+            prompt: who they are and what they wear. `Result.notes` names any word that had no effect.
+            pose: as for `repose`. By default the prompt's, or an easy one.
+            parsing: a map of the 24 classes, which then sets every shape. By default one is built from the prompt.
+            labels: the map's classes, if they are `atr` or `lip`.
+            seed: the same seed repeats a picture. By default a new one, which `Result.parameters` holds.
+            experts: `all`, `none`, or some of `face`, `hands`, `upper` and `lower`.
+            steps: of DDIM. This and the two guidance scales default to the weights' own.
+            guidance: the scale of all conditions together; 1 is none.
+            text_guidance: the scale of the text alone; 0 is none.
+            size: by default the pose's canvas, else the map's, else 256x512.
+            framing: as for `repose`.
+            background: a colour, a picture or `transparent`. By default white.
+            inpainter: a diffusers inpainting pipeline to repair the seams with: a folder or a hub repository.
+        """
+        size, seed, chosen = _checked(size, framing), checked_seed(seed), checked_experts(experts)
+        options, moe = checked_sampling(steps, guidance, text_guidance), self.humanmoe
+        classes = None if parsing is None else read_parsing(parsing, labels)
+        target = None if pose is None else self.load_pose(pose, canvas_for(None, classes))
+        size = size or parse_size(canvas_for(target, classes))
+        ground = make_background(background, None, size)
+        with one_blas_thread():
+            planned = plan(prompt, target, classes, size, framing, seed, options, moe.guided, self.reader, self.lifter)
+            return generate(moe, planned, chosen, self._inpainter(inpainter), ground)
+
+    def edit(
+        self,
+        photo: PhotoLike,
+        *,
+        region: str | None = None,
+        mask: PhotoLike | None = None,
+        parsing: PhotoLike | None = None,
+        component: Component | None = None,
+        prompt: str = "",
+        labels: Scheme = "manikin",
+        seed: int | None = None,
+        steps: int | None = None,
+        guidance: float | None = None,
+        text_guidance: float | None = None,
+        inpainter: str | Path | None = None,
+        which: int = 1,
+    ) -> Result:
+        """The photo with one thing changed, and every other pixel as it was. Give one of the first four options.
+
+        Args:
+            region: a class such as `top`, `hair` or `skin`, whose colour, pattern or material the prompt gives.
+            mask: the same for the white part of a picture. Nothing outside it changes.
+            parsing: the map that `read` gives, repainted. Only what differs is drawn.
+            component: `face`, `hands`, `upper` or `lower`, which its expert draws anew within the same outline.
+            prompt: such as `red` or `blue striped`. With a map, it describes the classes that are new.
+            inpainter: a diffusers inpainting pipeline, in place of the shipped model.
+
+        The other options are as for `generate`.
+        """
+        check_edit(prompt, region=region, mask=mask, parsing=parsing, component=component)
+        seed, options, wish = checked_seed(seed), checked_sampling(steps, guidance, text_guidance), read_prompt(prompt)
+        source = read_photo(photo)
+        limit = None if mask is None else read_mask(mask, source.size)
+        repainted = None if parsing is None else read_parsing(parsing, labels, source.size)
+        with one_blas_thread():
+            reading = self.reader.read(source, which)
+            scale = scale_of(reading.pose, self.lifter)
+            editor = Editor(self.humanmoe, self._inpainter(inpainter), reading, scale, prompt, wish, seed, options)
+            if component:
+                result = editor.by_component(component)
+            elif repainted is not None:
+                result = editor.by_parsing(repainted)
+            elif limit is not None:
+                result = editor.by_text(regions.masked(limit, wish, reading.parsing, source.name), limit)
+            else:
+                result = editor.by_text(regions.named(str(region), reading.parsing, source.name), None)
+            if inpainter is not None:
+                editor.check_dressed(self.read(result.image, which=which))
+        return result
+
+    def _inpainter(self, source: str | Path | None) -> Inpainter | None:
+        return None if source is None else _load_inpainter(str(source), self.reader.device)
+
+    def _captured(self, person: Person | Photos, which: int = 1) -> Person:
+        return person if isinstance(person, Person) else self.capture(person, which=which)
+
+    def load_pose(self, pose: PoseLike, person: Person | Size) -> Posture | Pose:
+        """Look up or read a pose once, for many people. `person`, or a size, scales a file that has no units."""
         if isinstance(pose, Pose) and not pose.extent:
             raise InputError(f"The pose is empty. It needs at least {FEWEST_JOINTS} joints, in different places.")
         if isinstance(pose, Pose | Posture):
@@ -154,5 +280,12 @@ class Manikin:
             if not Path(pose).exists():
                 raise InputError(f"The pose {str(pose)!r} is neither a file nor one of: {', '.join(POSTURES)}.")
             if Path(pose).suffix.lower() == ".json":
-                return read_pose(Path(pose), person.photos[0].size)
-        return self.read(pose).pose
+                return read_pose(Path(pose), person.photos[0].size if isinstance(person, Person) else person)
+        photo = read_photo(pose)
+        if not is_skeleton(photo.pixels):
+            return self.reader.read(photo).pose
+        if not (drawn := read_skeleton(photo.pixels)).extent:
+            raise NoPersonError(
+                f"No person found in {photo.name}. A skeleton picture needs OpenPose's coloured joints."
+            )
+        return drawn

@@ -62,6 +62,7 @@ def in_own_photo(dressed: Dressed, model: MixMatch | None) -> Result:
 
 def _notes(result: Result, dressed: Dressed) -> Iterator[str]:
     for index, (kind, donor) in enumerate(zip(dressed.given, dressed.person.donors.values(), strict=True), 1):
+        yield from donor.readings[0].notes
         if not (own := result.retrieval[index] > 127).any():
             yield f"The new {_NAMES[kind]} would be out of frame, or under another garment."
         elif (unseen := 1 - result.seen[own].mean()) >= _MOSTLY:

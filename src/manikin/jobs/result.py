@@ -1,6 +1,6 @@
 """What a job returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,10 @@ class Result:
     """(H, W) bool: where some photo shows the person. The rest of them is filled in."""
     notes: tuple[str, ...]
     """What the user should know about this picture, in plain words."""
+    parameters: dict[str, object] = field(default_factory=dict)
+    """Of `generate` and `edit`: the prompt, the seed and the other settings. A PNG keeps them."""
+    parsing: np.ndarray | None = None
+    """Of `generate` and `edit`: (H, W) each pixel's class."""
 
     @cached_property
     def sources(self) -> np.ndarray:
@@ -45,4 +49,4 @@ class Result:
 
     def save(self, path: str | Path) -> None:
         """Write a PNG, JPEG or WebP, as the suffix says."""
-        write_picture(self.image, Path(path))
+        write_picture(self.image, Path(path), self.parameters)

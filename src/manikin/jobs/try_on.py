@@ -9,8 +9,8 @@ from manikin.body.dressing import OVER_CLOTHES, Dressed
 from manikin.body.view import View
 from manikin.core.parsing import TOPS, Label, Part, among
 from manikin.core.roles import ROLE_OF, Role
-from manikin.imaging.backdrop import uncovered
 from manikin.imaging.ops import blur, dilate, nearest, ramp
+from manikin.imaging.patches import uncovered
 from manikin.jobs.figure import Drawn
 from manikin.jobs.result import Result
 
@@ -50,7 +50,9 @@ def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
     gone = (dilate(off, 0.012 * scale) & ~kept | dilate(off, 0.004 * scale)) & ~front
     changed = (fresh | gone | beside & ~kept) & ~front
 
-    behind = uncovered(photo.pixels, dilate(old != Label.BACKGROUND, 0.012 * scale), gone)
+    behind = uncovered(
+        photo.pixels, dilate(old != Label.BACKGROUND, 0.012 * scale), gone & ~dilate(on_mesh, -0.02 * scale)
+    )
     result = drawn.on(Image.fromarray(behind))
     weight = ramp(blur(changed.astype(np.float32), max(0.002 * scale, 0.6)), 0.25, 0.9)
     weight[among(old, Label.FACE)] = 0
@@ -58,4 +60,4 @@ def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
 
     new, own = weight > 0.5, np.uint8(255) * (old != Label.BACKGROUND)
     retrieval = {index: np.where(new, maps, own * (index == 0)) for index, maps in result.retrieval.items()}
-    return Result(Image.fromarray(pixels), retrieval, result.seen | ~new, ())
+    return Result(Image.fromarray(pixels), retrieval, result.seen | ~new, reading.notes)

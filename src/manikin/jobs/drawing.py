@@ -1,0 +1,87 @@
+"""Draw a layout with Human-MoE, from the first stage to the coloured figure."""
+
+import secrets
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from manikin.core.errors import InputError
+from manikin.core.layout import Layout
+from manikin.core.parsing import Label
+from manikin.core.window import Window, whole
+from manikin.humanmoe.colouring import colour_map, softened
+from manikin.humanmoe.config import Component, Sampling
+from manikin.humanmoe.inpainter import Inpainter
+from manikin.humanmoe.pipeline import Brief, HumanMoE, composed
+from manikin.humanmoe.windows import CLASSES
+from manikin.imaging.colours import to_rgb
+from manikin.imaging.dye import dye, from_bytes
+from manikin.imaging.ops import nearest
+from manikin.imaging.patterns import Cloth
+
+SEEDS = 2**32
+
+
+def checked_seed(seed: int | None) -> int:
+    """A new one, if none is given."""
+    if seed is None:
+        return secrets.randbelow(10**6)
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or not 0 <= seed < SEEDS:
+        raise InputError(f"A seed must be a whole number from 0 to {SEEDS - 1}, not {seed!r}.")
+    return int(seed)
+
+
+def checked_experts(experts: str | Iterable[str]) -> list[Component]:
+    names = [name.strip() for part in ([experts] if isinstance(experts, str) else experts) for name in part.split(",")]
+    if unknown := set(names) - {*CLASSES, "all", "none"}:
+        raise InputError(f"There is no expert {min(unknown)!r}. Choose from: {', '.join(CLASSES)}, all, none.")
+    return [component for component in CLASSES if component in names or "all" in names]
+
+
+def checked_sampling(steps: int | None, guidance: float | None, text_guidance: float | None) -> dict[str, float]:
+    options = {name: v for name, v in (("steps", steps), ("joint", guidance), ("text", text_guidance)) if v is not None}
+    Sampling(**options)  # type: ignore[arg-type]
+    return options
+
+
+def colours_of(cloths: Mapping[Label, Cloth]) -> np.ndarray:
+    return np.array([cloths[label].colour if label in cloths else (50, 0, 0) for label in Label], np.float32)
+
+
+def working_window(layout: Layout, scale: float) -> Window:
+    """The whole layout, at `scale` pixels to the metre."""
+    width, height = (np.array(layout.size) * scale / layout.scale).round().clip(16).astype(int).tolist()
+    return Window(whole(layout.size), (width, height))
+
+
+def coloured(neutral: np.ndarray, layout: Layout, cloths: Mapping[Label, Cloth], seed: int) -> np.ndarray:
+    """(H, W, 3) uint8 at the layout's size. The colours run on past the outline."""
+    folds = from_bytes(cv2.resize(neutral, layout.size, interpolation=cv2.INTER_CUBIC))
+    colours = colour_map(layout, cloths, folds[..., 0], seed).reshape(-1, 3).take(nearest(layout.labels > 0)[1], axis=0)
+    return to_rgb(dye(folds, softened(colours, layout)))
+
+
+def draw(
+    moe: HumanMoE,
+    brief: Brief,
+    cloths: Mapping[Label, Cloth],
+    experts: Collection[Component],
+    inpainter: Inpainter | None,
+) -> np.ndarray:
+    """(H, W, 3) uint8 at the size of the brief's layout, which may have any scale."""
+    layout = brief.layout
+    brief = replace(brief, layout=layout.seen_through(working_window(layout, moe.scale)))
+    picture = moe.synthesise(brief)
+    picture, seams = composed(picture, moe.consult(experts, brief, picture))
+    if inpainter is None:
+        picture = moe.repair(brief, picture, seams)
+    image = coloured(picture, layout, cloths, brief.seed) if moe.guided else cv2.resize(picture, layout.size)
+    if inpainter and seams.any():
+        seams, shown = (
+            cv2.resize(seams.view(np.uint8), layout.size) > 0,
+            np.where(layout.labels[..., None] > 0, image, np.uint8(255)),
+        )
+        image = np.where(seams[..., None], inpainter.repair(shown, seams, brief.seed), image)
+    return image

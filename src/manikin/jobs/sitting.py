@@ -1,0 +1,184 @@
+"""A photo under edit, at the two sizes that an edit works at."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from manikin.core.layout import Layout
+from manikin.core.parsing import BARE, CLOTH, DRAPED, Label, Part, among
+from manikin.core.reading import Reading
+from manikin.core.window import Window, mask_box
+from manikin.humanmoe.colouring import colour_map, softened
+from manikin.humanmoe.faces import aligned
+from manikin.humanmoe.neutral import MATERIAL, Neutral, neutralise
+from manikin.imaging.borders import blur_within, rounded, snapped
+from manikin.imaging.colours import to_lab, to_rgb
+from manikin.imaging.dye import dye, from_bytes, undye
+from manikin.imaging.ops import blur, dilate, nearest, ramp, spread
+from manikin.imaging.patterns import Cloth
+from manikin.imaging.quilt import SWATCH, quilt
+from manikin.imaging.recolour import Matte, region_matte
+
+_PRINTED = 0.75  # the fine detail, in folds, from which a garment is taken to have a print
+_SCRAP = 0.012  # square metres
+
+
+def _tidied(image: np.ndarray, layout: Layout, wanted: Collection[Label]) -> np.ndarray:
+    """The classes with their borders on the picture's edges, and without scraps that are the cloth beside them.
+
+    A `wanted` class keeps its scraps.
+    """
+    read, scale = layout.labels, layout.scale
+    labels = snapped(image, read, np.ones(read.shape, bool), 0.014 * scale)
+    features = dilate(read == Label.FACE, -0.008 * scale)  # eyes and brows have the colour of the hair
+    labels = np.where(features | among(read, *BARE) & among(labels, *BARE), read, labels)
+    lab, trunk = to_lab(image), among(layout.parts, Part.TORSO, Part.SKIRT)
+    for label in sorted({*CLOTH, Label.SKIN, Label.BAG, Label.NECKWEAR} - {*wanted}):
+        count, pieces, stats, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8), connectivity=4)
+        areas = stats[:, cv2.CC_STAT_AREA] / scale**2
+        for piece in np.flatnonzero(areas[: min(count, 200)] < _SCRAP):
+            x, y, width, height = stats[piece, :4]
+            near = np.s_[max(y - 6, 0) : y + height + 6, max(x - 6, 0) : x + width + 6]
+            own = pieces[near] == piece
+            ring = dilate(own, 5) & ~own & among(labels[near], *CLOTH)
+            if ring.any() and (
+                label != Label.SKIN
+                or (trunk[near][own].all() and not among(labels[near], Label.FACE, Label.HAIR).any())
+            ):
+                other = np.bincount(labels[near][ring]).argmax()
+                gap = np.median(lab[near][own], 0) - np.median(lab[near][ring & (labels[near] == other)], 0)
+                if np.linalg.norm(gap * (0.6, 1, 1)) < 9:
+                    labels[near][own] = other
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Sitting:
+    """Pictures and masks are on the `window`, which holds the person at the models' scale."""
+
+    reading: Reading
+    window: Window
+    image: np.ndarray
+    before: np.ndarray
+    """The photo's classes, with their borders on its edges."""
+    layout: Layout
+    """With the classes that the result is to have."""
+
+    @staticmethod
+    def of(
+        reading: Reading,
+        scale: float,
+        working_scale: float,
+        wanted: Collection[Label],
+        repainted: np.ndarray | None = None,
+    ) -> "Sitting":
+        old = reading.parsing
+        box = mask_box((old if repainted is None else old | repainted) > 0) + np.array([[-0.06], [0.06]]) * scale
+        box = box.round().clip(0, reading.photo.size)
+        width, height = (np.ptp(box, axis=0) * working_scale / scale).round().clip(16).astype(int).tolist()
+        window = Window(box, (width, height))
+        image, layout = window.cut(reading.photo.pixels, None, sharp=True), Layout.of(reading, old, scale, window)
+        before = _tidied(image, layout, wanted)
+        labels, surface = before, layout.surface.copy()
+        if repainted is not None and (changed := (painted := window.cut_classes(repainted)) != layout.labels).any():
+            distance, closest = nearest(changed)
+            # What the map missed of a thing goes with it.
+            missed = (
+                (distance < 0.014 * layout.scale) & (before == layout.labels.take(closest)) & (before != layout.labels)
+            )
+            labels = np.where(changed | missed, painted.take(closest), before)
+            surface[among(labels, *DRAPED) & changed & (layout.parts >= Part.L_LEG), 0] = Part.SKIRT
+        return Sitting(reading, window, image, before, replace(layout, labels=labels, surface=surface))
+
+    @cached_property
+    def neutral(self) -> Neutral:
+        return neutralise(self.image, self.before, self.layout.scale)
+
+    @cached_property
+    def printed(self) -> list[Label]:
+        light = undye(to_lab(self.image), self.neutral.colours.take(self.before, axis=0))[..., 0]
+        detail = np.abs(blur(light, 0.8) - blur(light, 0.014 * self.layout.scale))
+        inner = {label: dilate(self.before == label, -4) for label in np.unique(self.before) if label in CLOTH}
+        return [Label(label) for label, own in inner.items() if own.any() and np.median(detail[own]) > _PRINTED]
+
+    def own_cloths(self) -> dict[Label, Cloth]:
+        present = set(MATERIAL[np.unique(self.before)])
+        return {label: Cloth(self.neutral.colours[label]) for label in list(Label)[1:] if MATERIAL[label] in present}
+
+    def start(self, guided: bool) -> np.ndarray:
+        """The picture as the models take it. A print is smoothed away, or they would carry it on as folds."""
+        if not guided:
+            return np.where(self.before[..., None] > 0, self.image, np.uint8(255))
+        return np.where(
+            among(self.before, *self.printed)[..., None],
+            blur(self.neutral.picture, 0.02 * self.layout.scale),
+            self.neutral.picture,
+        )
+
+    def _weave(self, label: Label, rng: np.random.Generator) -> np.ndarray | None:
+        """(H, W, 3) the garment's print, or the grain of its cloth, as departures in CIELAB."""
+        if (swatch := quilt(self.image, dilate(self.before == label, -2), rng)) is None:
+            return None
+        swatch = to_lab(swatch.clip(0, 255))
+        swatch -= self.neutral.colours[label] if label in self.printed else cv2.GaussianBlur(swatch, (0, 0), 2.5)
+        height, width = self.before.shape
+        return np.tile(swatch, (height // SWATCH + 1, width // SWATCH + 1, 1))[:height, :width]
+
+    def coloured(self, drawn: np.ndarray, hole: np.ndarray, new: Mapping[Label, Cloth], seed: int) -> np.ndarray:
+        """(H, W, 3) a neutral picture in the photo's own cloths, or the `new` ones: right in and near the hole."""
+        layout, folds, rng = self.layout, from_bytes(drawn), np.random.default_rng(seed)
+        colours = colour_map(layout, self.own_cloths() | dict(new), folds[..., 0], seed)
+        kept = [Label(label) for label in np.unique(layout.labels[hole]) if label and label not in new]
+        for label in kept:
+            if label in (*CLOTH, Label.NECKWEAR) and (weave := self._weave(label, rng)) is not None:
+                colours[layout.labels == label] += weave[layout.labels == label]
+        colours[..., 0] = colours[..., 0].clip(0, 100)
+        colours = softened(colours.reshape(-1, 3).take(closest := nearest(layout.labels > 0)[1], axis=0), layout)
+        lab, real, scale = dye(folds, colours), to_lab(self.image), layout.scale
+        for material in set(MATERIAL[kept]):  # take on the light that the same material has beside the hole
+            own = MATERIAL.take(layout.labels) == material
+            known = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1) & dilate(hole, 0.03 * scale)
+            if known.sum() > 20:
+                weight = known.astype(np.float32)
+                fading = 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
+                lab[own] += (spread(blur_within(real - lab, weight, 0.012 * scale), weight) * fading[..., None])[own]
+        return to_rgb(lab.reshape(-1, 3).take(closest, axis=0))
+
+    def for_an_expert(self) -> "Sitting":
+        """With smooth borders and exact eyes, as the experts learned them."""
+        layout = replace(self.layout, labels=rounded(self.layout.labels, 0.005 * self.layout.scale))
+        return replace(self, layout=aligned(self.neutral.picture, layout)[0])
+
+    def matte(self, mask: np.ndarray, pixels: np.ndarray) -> tuple["Crop", Matte]:
+        """A region of the photo's `pixels`, with the outline that they give it."""
+        crop = self.crop(mask)
+        small, marked = crop.coarse.cut(self.image, None), crop.coarse.cut(np.uint8(255) * mask) > 127
+        return crop, region_matte(pixels[crop.place], small, marked)
+
+    def crop(self, mask: np.ndarray) -> "Crop":
+        """The photo's own pixels round a mask."""
+        box = self.window.outward(mask_box(mask) + np.array([[-12], [12]])).round().clip(*self.window.box).astype(int)
+        width, height = (box[1] - box[0]).clip(1).tolist()
+        return Crop(
+            np.s_[box[0, 1] : box[0, 1] + height, box[0, 0] : box[0, 0] + width],
+            Window(self.window.inward(box), (width, height)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    place: tuple[slice, slice]
+    """In the photo."""
+    window: Window
+    """On the sitting's pictures, at the photo's scale."""
+
+    def cut(self, image: np.ndarray) -> np.ndarray:
+        return self.window.cut(image, None, sharp=image.ndim == 3)
+
+    @property
+    def coarse(self) -> Window:
+        """The same box at the sitting's scale."""
+        return Window.fitted(self.window.box, round(np.ptp(self.window.box, axis=0).max()))

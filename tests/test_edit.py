@@ -1,0 +1,170 @@
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from manikin import EXAMPLE, InputError, WeightsError
+from manikin.core.parsing import Label, Part, among
+from manikin.formats.pictures import parsing_image
+from manikin.humanmoe.windows import CLASSES
+from manikin.imaging.colours import basic_name, to_lab
+from manikin.imaging.ops import dilate
+
+FRONT = EXAMPLE[0]
+
+
+@pytest.fixture(scope="module")
+def reading(manikin):
+    return manikin.read(FRONT)
+
+
+@pytest.fixture(scope="module")
+def edit(manikin, reading):
+    """Edits of the example, which is read only once."""
+
+    class Once:
+        device = manikin.reader.device
+
+        def read(self, photo, which=1):
+            return reading if photo.name == str(FRONT) else manikin.reader.read(photo, which)
+
+    return partial(replace(manikin, reader=Once()).edit, FRONT, seed=0, steps=3)
+
+
+def changed(result, reading):
+    return (np.asarray(result.image) != reading.photo.pixels).any(2)
+
+
+def colour(result, mask):
+    return basic_name(to_lab(np.median(np.asarray(result.image)[mask], 0)))
+
+
+@pytest.mark.parametrize(
+    ("region", "label", "prompt", "expected"),
+    [
+        ("top", Label.TOP, "red", "red"),
+        ("jeans", Label.PANTS, "make it white", "white"),
+        ("lower", Label.PANTS, "black leather trousers", "black"),
+        ("t-shirt", Label.TOP, "green floral", "green"),
+        ("top", Label.TOP, "striped", "yellow"),
+        ("hair", Label.HAIR, "blue", "blue"),
+        ("skin", Label.SKIN, "dark", "brown"),
+    ],
+)
+def test_text_changes_its_region_alone(edit, reading, region, label, prompt, expected):
+    result, own = edit(region=region, prompt=prompt), among(reading.parsing, label, *[Label.FACE] * (region == "skin"))
+    assert colour(result, own) == expected and not result.notes
+    assert not changed(result, reading)[~dilate(own, 12)].any()
+    assert (result.seen == ~changed(result, reading)).all()
+
+
+def test_folds_survive_black_and_white(manikin, edit, reading):
+    own = dilate(reading.parsing == Label.PANTS, -4)
+    black = edit(region="pants", prompt="black").image
+    white = manikin.edit(black, region="pants", prompt="white").image
+    before, *after = (
+        cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2GRAY)[own] for image in (reading.photo.pixels, black, white)
+    )
+    assert all(np.corrcoef(before, each)[0, 1] > 0.9 for each in after)
+
+
+def test_a_mask_is_a_hard_limit(edit, reading):
+    mask = np.zeros((768, 512), bool)
+    mask[150:330, :256] = True
+    result = edit(mask=(Image.fromarray(mask)), prompt="purple")
+    assert not changed(result, reading)[~mask].any()
+    assert colour(result, mask & (reading.parsing == Label.TOP)) == "purple"
+    assert not changed(result, reading)[dilate(reading.parsing == Label.SKIN, -6)].any()
+
+
+def repainted(reading, where, label):
+    return parsing_image(np.where(where, np.uint8(label), reading.parsing))
+
+
+def test_a_longer_sleeve_continues_its_cloth(manikin, edit, reading):
+    parts = reading.window.paste(reading.parts, reading.photo.size, smooth=False)
+    arms = among(parts, Part.L_ARM, Part.R_ARM) & (reading.parsing == Label.SKIN)
+    result = edit(parsing=repainted(reading, arms, Label.TOP))
+    assert colour(result, arms) == "yellow" and not changed(result, reading)[~dilate(arms, 16)].any()
+    assert (manikin.read(result.image).parsing[arms] == Label.TOP).mean() > 0.75
+
+
+def test_a_new_class_takes_the_prompts_colour(edit, reading):
+    bag = np.zeros((768, 512), bool)
+    bag[470:560, 90:190] = True
+    assert colour(edit(parsing=repainted(reading, bag, Label.BAG), prompt="a red bag"), bag) == "red"
+
+
+def test_what_is_taken_away_leaves_the_wall(edit, reading):
+    arm = (reading.parsing == Label.SKIN) & (np.arange(512) < 180)
+    pixels = np.asarray(edit(parsing=repainted(reading, arm, Label.BACKGROUND)).image, int)
+    below = dilate(arm, 3) & (np.arange(768)[:, None] > 300) & ~dilate((reading.parsing > 0) & ~arm, 3)
+    assert np.percentile(np.abs(pixels - pixels[:, 100:101])[below], 99) < 6
+
+
+@pytest.mark.parametrize("component", CLASSES)
+def test_a_component_keeps_its_outline(edit, reading, component):
+    difference = changed(edit(component=component), reading)
+    assert difference.sum() > 500 and not difference[~dilate(among(reading.parsing, *CLASSES[component]), 12)].any()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"region": "hat", "prompt": "red"}, "It has: top, pants, footwear, hair, face, skin"),
+        ({"region": "top", "prompt": "cheerful"}, "names no colour"),
+        ({"region": "top"}, "Give a prompt"),
+        ({"region": "top", "prompt": "naked"}, "dressed"),
+        ({"region": "top", "component": "face", "prompt": "red"}, "just one"),
+        ({}, "just one"),
+    ],
+)
+def test_errors(edit, options, message):
+    with pytest.raises(InputError, match=message):
+        edit(**options)
+
+
+@pytest.mark.parametrize(("garment", "place"), [(Label.TOP, "chest"), (Label.PANTS, "hips")])
+def test_nobody_is_undressed(edit, reading, garment, place):
+    with pytest.raises(InputError, match=place):
+        edit(parsing=repainted(reading, reading.parsing == garment, Label.SKIN))
+
+
+def test_an_unchanged_map_is_an_error_at_any_size(edit, reading):
+    with pytest.raises(InputError, match="Repaint"):
+        edit(parsing=(parsing_image(reading.parsing).resize((341, 512))))
+
+
+def test_any_diffusers_pipeline_can_inpaint(manikin, edit, reading, tmp_path, tiny_clip):
+    from diffusers import AutoencoderKL, DDIMScheduler, StableDiffusionInpaintPipeline, UNet2DConditionModel
+    from transformers import AutoTokenizer, CLIPTextModel
+
+    torch.manual_seed(0)
+    small = {"block_out_channels": (8, 8), "layers_per_block": 1, "norm_num_groups": 4}
+    unet = UNet2DConditionModel(
+        16,
+        9,
+        down_block_types=("DownBlock2D",) * 2,
+        up_block_types=("UpBlock2D",) * 2,
+        cross_attention_dim=16,
+        attention_head_dim=2,
+        **small,
+    )
+    vae = AutoencoderKL(down_block_types=("DownEncoderBlock2D",) * 2, up_block_types=("UpDecoderBlock2D",) * 2, **small)
+    text = CLIPTextModel.from_pretrained(tiny_clip), AutoTokenizer.from_pretrained(tiny_clip)
+    StableDiffusionInpaintPipeline(
+        vae, *text, unet, DDIMScheduler(steps_offset=1), None, None, None, False
+    ).save_pretrained(tmp_path)
+
+    hair = reading.parsing == Label.HAIR
+    theirs = edit(region="hair", prompt="blue", inpainter=tmp_path)
+    assert not changed(theirs, reading)[~dilate(hair, 12)].any() and colour(theirs, hair) != "blue"
+    options = {"seed": 0, "steps": 2, "experts": "face"}
+    ours, repaired = (np.asarray(manikin.generate(**options, inpainter=each).image) for each in (None, tmp_path))
+    assert (ours != repaired)[:150].any() and (ours == repaired)[200:].all()
+    with pytest.raises(WeightsError, match="inpainting pipeline"):
+        edit(region="hair", prompt="blue", inpainter=tiny_clip)

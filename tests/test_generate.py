@@ -1,0 +1,132 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from manikin import EXAMPLE, InputError
+from manikin.body.decency import bared
+from manikin.body.postures import POSTURES
+from manikin.core.parsing import BARE, CLOTH, Label, Part, among
+from manikin.formats.pictures import parsing_image
+from manikin.humanmoe.windows import CLASSES
+from manikin.imaging.colours import basic_name, to_lab
+from manikin.jobs.drawing import working_window
+from manikin.jobs.generate import SIZE, plan
+from manikin.jobs.invent_face import with_face
+
+PROMPT = "a woman in a green t-shirt, purple trousers and red boots"
+QUICK = {"steps": 2, "guidance": 1, "experts": "none"}
+
+
+def planned(manikin, prompt, pose="stand"):
+    return plan(prompt, POSTURES[pose], None, SIZE, None, 0, {"steps": 2}, True, manikin.reader, manikin.lifter)
+
+
+def colour(result, label):
+    return basic_name(to_lab(np.median(np.asarray(result.image)[result.parsing == label], 0)))
+
+
+@pytest.fixture(scope="module")
+def result(manikin):
+    return manikin.generate(PROMPT, pose="stand", seed=3)
+
+
+def test_a_prompt_alone_gives_that_person(manikin, result):
+    assert result.image.size == (256, 512) and not result.notes
+    assert [colour(result, label) for label in (Label.TOP, Label.PANTS, Label.FOOTWEAR)] == ["green", "purple", "red"]
+    reading = manikin.read(result.image)
+    assert reading.front > 0.9
+    for label in (Label.TOP, Label.PANTS, Label.FACE):
+        assert (reading.parsing[result.parsing == label] == label).mean() > 0.6
+
+
+def test_a_seed_repeats_and_is_saved(manikin, cli):
+    assert (
+        cli("generate", PROMPT + " é", "--seed", 5, "--count", 2, "--steps", 2, "--experts", "face", "-o", "a.png")[0]
+        == 0
+    )
+    first, second = Image.open("a-1.png"), Image.open("a-2.png")
+    saved = json.loads(second.info["manikin"])
+    assert saved.pop("job") == "generate" and (saved["seed"], saved["experts"]) == (6, "face")
+    assert second.info["parameters"].startswith(PROMPT + " é\nSeed: 6, Steps: 2")
+    assert b"/trainedAlgorithmicMedia" in Path("a-2.png").read_bytes()
+    assert manikin.generate(**saved).image.tobytes() == second.tobytes() != first.tobytes()
+
+
+def test_sleeves_and_hems_follow_the_words(manikin):
+    def covered(prompt, *parts):
+        layout = planned(manikin, prompt).brief.layout
+        return among(layout.labels[among(layout.parts, *parts) & (layout.labels > 0)], *CLOTH).mean()
+
+    sleeves = [covered(f"a {words} dress", Part.L_ARM) for words in ("sleeveless", "short-sleeved", "long-sleeved")]
+    hems = [
+        covered(f"a {words} skirt", Part.SKIRT, Part.L_LEG, Part.R_LEG) for words in ("mini", "knee-length", "long")
+    ]
+    assert sleeves[0] < 0.1 < sleeves[1] < 0.6 < 0.85 < sleeves[2]
+    assert hems[0] + 0.1 < hems[1] < hems[2] - 0.1
+
+
+@pytest.mark.parametrize(
+    "prompt", ["", "a man in boots", "a barefoot woman in a crop top and a mini skirt", "an open vest"]
+)
+def test_everyone_is_dressed(manikin, prompt):
+    assert not bared(planned(manikin, prompt).brief.layout)
+
+
+def test_experts_are_independent_of_one_another(manikin):
+    moe, brief = manikin.humanmoe, planned(manikin, PROMPT).brief
+    brief = replace(brief, layout=brief.layout.seen_through(working_window(brief.layout, moe.scale)))
+    first = moe.synthesise(brief)
+    parts = moe.consult(CLASSES, brief, first)
+    assert len(parts) == 5 and all(mask.any() for _, mask in parts)
+    for (together, mask), (alone, _) in zip(
+        parts[:3], moe.consult(["face"], brief, first) + moe.consult(["hands"], brief, first), strict=True
+    ):
+        assert (together[mask] == alone[mask]).all() and (together[mask] != first[mask]).mean() > 0.5
+    assert (moe.synthesise(replace(brief, omit=("text", "pose", "parsing"))) != first).mean() > 0.2
+
+
+def test_a_map_overrides_the_prompts_shapes(manikin, result):
+    again = manikin.generate("a long yellow blouse and a hat", parsing=parsing_image(result.parsing), seed=0, **QUICK)
+    assert (again.parsing == result.parsing).mean() > 0.99 and colour(again, Label.TOP) == "yellow"
+    assert "sets every shape" in again.notes[0] and "hat" in again.notes[1]
+
+
+def test_a_pose_gives_the_size_and_the_place(manikin):
+    pose = manikin.read(EXAMPLE[0]).pose
+    result = manikin.generate(PROMPT, pose=pose, background="transparent", seed=0, **QUICK)
+    assert result.image.size == (512, 768) and result.image.getpixel((0, 0))[3] == 0
+    assert result.parsing[tuple(pose.points[0, ::-1].astype(int))] == Label.FACE
+
+
+def test_a_bare_map_is_refused(manikin, result):
+    for garment, place in ((Label.TOP, "chest"), (Label.PANTS, "hips")):
+        bare = np.where(result.parsing == garment, np.uint8(Label.SKIN), result.parsing)
+        with pytest.raises(InputError, match=place):
+            manikin.generate("", parsing=parsing_image(bare))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"seed": -1},
+        {"experts": "feet"},
+        {"steps": 0},
+        {"guidance": float("nan")},
+        {"background": "keep"},
+        {"parsing": Image.new("L", (64, 128))},
+    ],
+)
+def test_bad_options(manikin, options):
+    with pytest.raises(InputError):
+        manikin.generate(PROMPT, **options)
+
+
+def test_a_face_that_no_photo_shows_comes_from_the_expert(manikin):
+    person = manikin.capture(EXAMPLE[2])
+    changed = (with_face(person, manikin.humanmoe).texture.fill != person.texture.fill).any(2)[::2, ::2]
+    assert changed.sum() > 500 and among(person.texture.labels[changed], *BARE).mean() > 0.99
+    assert any("face expert" in note for note in manikin.repose(person, "stand").notes)
