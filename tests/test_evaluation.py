@@ -3,11 +3,23 @@ import pytest
 import torch
 from PIL import Image
 
-from manikin import EXAMPLE
+from manikin import EXAMPLE, Pose
 from manikin.data.photos import Street
 from manikin.evaluation import mixes
-from manikin.evaluation.metrics import class_iou, colour_distance, confusion, dino_distance, kid, person_iou, psnr, ssim
-from manikin.evaluation.protocols import Evaluation
+from manikin.evaluation.metrics import (
+    class_iou,
+    colour_distance,
+    confusion,
+    dino_distance,
+    frechet,
+    kid,
+    person_iou,
+    pose_distance,
+    psnr,
+    semantic_intersection,
+    ssim,
+)
+from manikin.evaluation.protocols import PROTOCOLS, Evaluation
 from manikin.imaging.backdrop import is_studio
 from manikin.perception.backbone import REPOSITORY, REVISION, Backbone, normalise
 
@@ -32,6 +44,28 @@ def test_ssim_of_flat_pictures_compares_their_light_alone():
 def test_kid_is_near_zero_only_for_one_distribution():
     first, second = torch.randn(2, 400, 16, generator=torch.Generator().manual_seed(0))
     assert abs(kid(first, second)) < 0.02 and kid(first, second + 0.5) > 0.5
+
+
+def test_the_arithmetic_is_scikit_images_and_torchmetrics():
+    from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+    from torchmetrics.image.fid import _compute_fid
+    from torchmetrics.image.kid import poly_mmd
+
+    a, b = (np.asarray(Image.open(path).resize((64, 96))) for path in EXAMPLE[::2])
+    options = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False, "data_range": 255}
+    assert ssim(a, b) == pytest.approx(structural_similarity(a, b, channel_axis=2, **options))
+    assert psnr(a, b) == pytest.approx(peak_signal_noise_ratio(a, b))
+    x, y = torch.randn(2, 60, 8, generator=torch.Generator().manual_seed(0)).double()
+    y = 2 * y + 1
+    assert frechet(x, y) == pytest.approx(float(_compute_fid(x.mean(0), x.T.cov(), y.mean(0), y.T.cov())))
+    assert kid(x, y) == pytest.approx(float(poly_mmd(x, y)))
+
+
+def test_pose_distance_and_semantic_intersection_by_hand():
+    truth = Pose(np.zeros((18, 2)), [1, 0.5, 1] + [0] * 15)
+    found = Pose([(3, 4), (0, 2)] + [(9, 9)] * 16, [1, 1, 0] + [1] * 15)
+    assert pose_distance(truth, found) == pytest.approx({"pose_distance": 4, "lost_joints": 1 / 3})
+    assert semantic_intersection(np.array([0, 1, 1, 2]), np.array([0, 1, 2, 2])) == 0.5
 
 
 def test_colour_distance_from_black_to_white_is_100():
@@ -94,6 +128,14 @@ def test_mixes_of_street_photos_keep_their_colours(evaluation, monkeypatch):
     scores = evaluation.mix()
     assert scores["mixes"] == scores["outfits"] == 4
     assert scores["lab_median"] < 6 and scores["joint_lab_median"] < 6
+
+
+@pytest.mark.slow
+def test_generation_and_edits_on_street_layouts(manikin, data, tmp_path):
+    evaluation = Evaluation(manikin, data, tuples=4, sheets=tmp_path)
+    scores = {name: PROTOCOLS[name](evaluation) for name in ("prompts", "generate", "guidance", "faces", "edit")}
+    assert scores["prompts"]["colour_right"] > 0.7 and scores["edit"]["outside_identical"] == 1
+    assert scores["generate"]["with_experts_dino_kid"] < scores["generate"]["guide_dino_kid"]
 
 
 def test_streets_are_busy_backgrounds(data):

@@ -1,59 +1,104 @@
-"""Speed and memory."""
+"""Speed and memory: of each job, of each stage, and beside the baselines."""
 
 import statistics
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-import psutil
 import torch
+from torch import nn
 
+from manikin import DONORS
+from manikin.body.person import Person
 from manikin.body.postures import POSTURES
-from manikin.jobs.manikin import Manikin
+from manikin.evaluation.baselines import paper_generate, stable_diffusion
+from manikin.evaluation.metrics import Scores
+from manikin.evaluation.timing import memory_samples, timed
+from manikin.humanmoe import config as humanmoe
+from manikin.humanmoe.pipeline import composed
+from manikin.humanmoe.windows import CLASSES
+from manikin.jobs.drawing import working_window
+from manikin.jobs.generate import SIZE, plan
+from manikin.jobs.manikin import Manikin, PoseLike
+from manikin.umfuse import config as umfuse
+from manikin.umfuse.model import UMFuse
 
-T = TypeVar("T")
-
-
-def _timed(job: Callable[[], T]) -> tuple[float, T]:
-    started = time.perf_counter()
-    result = job()
-    return time.perf_counter() - started, result
-
-
-@contextmanager
-def _memory_samples() -> Iterator[list[int]]:
-    """The process's resident bytes, sampled every 5 ms."""
-    samples, done, process = [], threading.Event(), psutil.Process()
-
-    def watch() -> None:
-        while not done.wait(0.005):
-            samples.append(process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield samples
-    finally:
-        done.set()
+PROMPT = "a woman in a striped sweater and a long green skirt"
+RUNS = 3
 
 
-def benchmark(photos: Sequence[Path], size: str, weights: str | None, device: str) -> dict[str, float]:
-    """Seconds and gigabytes. Poses are every built-in one, and then the joints of each photo."""
-    with _memory_samples() as memory:
-        loading, manikin = _timed(partial(Manikin.from_pretrained, weights, device=device))
-        captures, people = zip(*(_timed(partial(manikin.capture, photos)) for _ in range(4)), strict=True)
-        targets = [*POSTURES, *(view.reading.pose for view in people[0].views)]
-        poses = [_timed(partial(manikin.repose, people[0], target, size=size))[0] for target in targets]
+def _usual(job: Callable[[], object]) -> float:
+    """The median of a few runs, after a first."""
+    return statistics.median([timed(job)[0] for _ in range(RUNS + 1)][1:])
+
+
+def _stage(job: Callable[[], object], *models: nn.Module, frozen: int = 0) -> Scores:
+    count = frozen + sum(parameter.numel() for model in models for parameter in model.parameters())
+    return {"parameters_m": count / 1e6, "float32_mb": 4 * count / 2**20, "time_s": _usual(job)}
+
+
+def _stages(manikin: Manikin, person: Person, photo: Path, size: str) -> dict[str, Scores]:
+    """As Human-MoE's Table C. Where stages share a trunk, each counts it."""
+    moe, reader = manikin.humanmoe, manikin.reader
+    brief = plan(PROMPT, None, None, SIZE, None, 0, {}, moe.guided, reader, manikin.lifter).brief
+    brief = replace(brief, layout=brief.layout.seen_through(working_window(brief.layout, moe.scale)))
+    first = moe.synthesise(brief)
+    parts = moe.consult(CLASSES, brief, first)
+    backbone = sum(tensor.numel() for tensor in reader.backbone.tensors.values())
     return {
-        "threads": torch.get_num_threads(),
-        "photos": len(photos),
-        "load_s": loading,
-        "first_capture_s": captures[0],
-        "capture_s": statistics.median(captures[1:]),
-        "pose_s": statistics.median(poses),
-        "slowest_pose_s": max(poses),
-        "peak_memory_gb": max(memory) / 1e9,
+        "read": _stage(partial(manikin.read, photo), reader.network, frozen=backbone),
+        "fit": _stage(partial(Person.capture, person.readings, manikin.lifter), manikin.lifter),
+        "warp and fusion": _stage(partial(manikin.repose, person, "walk", size=size), manikin.umfuse),
+        "synthesis": _stage(partial(moe.synthesise, brief), moe.model("base")),
+        "experts": _stage(partial(moe.consult, CLASSES, brief, first), *set(map(moe.model, CLASSES))),
+        "composition": _stage(partial(composed, first, parts)),
+        "seam repair": _stage(partial(moe.repair, brief, *composed(first, parts)), moe.model("edit")),
     }
+
+
+def _beside_baselines(manikin: Manikin, person: Person, size: str, jobs: Scores) -> dict[str, Scores]:
+    device = manikin.reader.device
+    paper = replace(manikin, umfuse=UMFuse(umfuse.PRESETS["paper"]).eval().to(device))
+    seconds = {
+        "stable_diffusion_s": stable_diffusion(device),
+        "paper_pose_s": timed(partial(paper.repose, person, "walk", size=size))[0],
+        "paper_generate_s": paper_generate(humanmoe.PRESETS["paper"], device),
+    }
+    own = {"pose": jobs["pose_s"], "photos_to_picture": jobs["capture_s"] + jobs["pose_s"]}
+    own |= {name: jobs[f"{name}_s"] for name in ("mix", "generate", "edit")}
+    over_paper = {name: seconds[f"paper_{name}_s"] / own[name] for name in ("pose", "generate")}
+    return {
+        "baselines": seconds,
+        "times as fast as Stable Diffusion": {name: seconds["stable_diffusion_s"] / time for name, time in own.items()},
+        "times as fast as the paper preset": over_paper,
+    }
+
+
+def benchmark(
+    photos: Sequence[Path], size: str, weights: str | None, device: str, baselines: bool
+) -> dict[str, Scores]:
+    """Seconds and gigabytes. Poses are every built-in one, and then the joints of each photo."""
+    with memory_samples() as memory:
+        loading, manikin = timed(partial(Manikin.from_pretrained, weights, device=device))
+        first, person = timed(partial(manikin.capture, photos))
+        targets: list[PoseLike] = [*POSTURES, *(view.reading.pose for view in person.views)]
+        poses = [timed(partial(manikin.repose, person, target, size=size))[0] for target in targets]
+        donor, generate = manikin.capture(DONORS["sweater"]), partial(manikin.generate, PROMPT, seed=0)
+        jobs = {
+            "threads": torch.get_num_threads(),
+            "photos": len(photos),
+            "load_s": loading,
+            "first_capture_s": first,
+            "capture_s": _usual(partial(manikin.capture, photos)),
+            "pose_s": statistics.median(poses),
+            "slowest_pose_s": max(poses),
+            "mix_s": _usual(lambda: manikin.mix(replace(person), top=donor)),
+            "generate_s": _usual(generate),
+            "generate_without_experts_s": _usual(partial(generate, experts="none")),
+            "edit_s": _usual(partial(manikin.edit, photos[0], region="upper", prompt="blue striped", seed=0)),
+            "edit_component_s": _usual(partial(manikin.edit, photos[0], component="upper", seed=0)),
+        }
+        stages = {f"stage: {name}": scores for name, scores in _stages(manikin, person, photos[0], size).items()}
+    jobs["peak_memory_gb"] = max(memory) / 1e9
+    return {"bench": jobs} | stages | (_beside_baselines(manikin, person, size, jobs) if baselines else {})

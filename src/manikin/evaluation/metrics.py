@@ -1,6 +1,7 @@
 """Scores of one map or picture against another."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -11,6 +12,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from manikin.core.parsing import Label
+from manikin.core.pose import OPENPOSE_JOINTS, Joint, Pose, Size
+from manikin.imaging.colours import to_lab
+from manikin.imaging.similarity import ssim_map
 from manikin.perception.backbone import Backbone
 
 Scores = dict[str, float]
@@ -37,18 +41,8 @@ def psnr(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def ssim(first: np.ndarray, second: np.ndarray) -> float:
-    """With Gaussian weights of 1.5 px, population covariances and a range of 255, clear of the border."""
-    a, b = first.astype(float), second.astype(float)
-    mean_a, mean_b, squares, product = (
-        cv2.GaussianBlur(x, (11, 11), 1.5)[5:-5, 5:-5] for x in (a, b, a * a + b * b, a * b)
-    )
-    both, either = mean_a * mean_b, mean_a**2 + mean_b**2
-    light, contrast = (0.01 * 255) ** 2, (0.03 * 255) ** 2
-    return float(
-        (
-            (2 * both + light) * (2 * (product - both) + contrast) / (either + light) / (squares - either + contrast)
-        ).mean()
-    )
+    """The mean, clear of the border."""
+    return float(ssim_map(first, second)[5:-5, 5:-5].mean())
 
 
 @torch.inference_mode()
@@ -64,9 +58,7 @@ def dino_distance(backbone: Backbone, first: np.ndarray, second: np.ndarray) -> 
 
 def likeness(backbone: Backbone, result: Image.Image, truth: Image.Image) -> Scores:
     """Of the two pictures padded with white to 256x256."""
-    a, b = (
-        np.asarray(ImageOps.pad(image, (256, 256), Image.Resampling.BILINEAR, "white")) for image in (result, truth)
-    )
+    a, b = padded(result), padded(truth)
     return {"psnr": psnr(a, b), "ssim": ssim(a, b), "dino_distance": dino_distance(backbone, a, b)}
 
 
@@ -82,12 +74,44 @@ def kid(first: Tensor, second: Tensor) -> float:
 
 def colour_distance(first: np.ndarray, second: np.ndarray) -> float:
     """The distance between the median CIELAB colours of two sets of (N, 3) pixels."""
-    a, b = (
-        np.median(cv2.cvtColor(pixels[None] / np.float32(255), cv2.COLOR_RGB2Lab)[0], 0) for pixels in (first, second)
-    )
+    a, b = (np.median(to_lab(pixels), 0) for pixels in (first, second))
     return float(np.linalg.norm(a - b))
 
 
 def interval(name: str, values: Sequence[float]) -> Scores:
     """The mean, and half the width of its 95% interval."""
     return {name: float(np.mean(values)), f"{name}_margin": stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)}
+
+
+def frechet(first: Tensor, second: Tensor) -> float:
+    """Between the Gaussians that fit two sets of (N, C) features."""
+    a, b = (x.double().T.cov() for x in (first, second))
+    shared = torch.linalg.eigvals(a @ b).sqrt().real.sum()
+    return float((first.double().mean(0) - second.double().mean(0)).square().sum() + a.trace() + b.trace() - 2 * shared)
+
+
+def semantic_intersection(truth: np.ndarray, found: np.ndarray) -> float:
+    """The mean IoU of the classes but the background. Those absent from both maps are left out."""
+    counts = confusion(truth, found)
+    return float(class_iou(counts)[1:][(counts.sum(0) + counts.sum(1))[1:] > 0].mean())
+
+
+def pose_distance(truth: Pose, found: Pose) -> Scores:
+    """Pixels between the OpenPose joints that both have, weighted by the truth's confidence; and the share lost."""
+    wanted = truth.known & (np.arange(len(Joint)) < OPENPOSE_JOINTS)
+    both, lost = wanted & found.known, {"lost_joints": float((wanted & ~found.known).sum() / wanted.sum())}
+    gaps = np.linalg.norm(truth.points - found.points, axis=1)[both]
+    return lost | ({"pose_distance": float(np.average(gaps, weights=truth.confidence[both]))} if both.any() else {})
+
+
+def means(rows: Iterable[Scores]) -> Scores:
+    """Of each score, over the rows that have it."""
+    columns = defaultdict(list)
+    for row in rows:
+        for name, value in row.items():
+            columns[name].append(value)
+    return {name: float(np.mean(values)) for name, values in columns.items()}
+
+
+def padded(image: Image.Image, size: Size = (256, 256)) -> np.ndarray:
+    return np.asarray(ImageOps.pad(image, size, Image.Resampling.BILINEAR, "white"))

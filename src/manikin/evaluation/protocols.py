@@ -19,6 +19,9 @@ from manikin.core.reading import Reading
 from manikin.core.window import Window, whole
 from manikin.data.example import SKIN_OR_FACE
 from manikin.data.photos import Shot, Street, Studio
+from manikin.evaluation.edits import score_edits
+from manikin.evaluation.generation import Generation
+from manikin.evaluation.judges import Judges
 from manikin.evaluation.metrics import Scores, class_iou, confusion, likeness, person_iou, psnr
 from manikin.evaluation.mixes import Mixes
 from manikin.evaluation.views import score_views
@@ -36,10 +39,20 @@ def _as_filed(pose: Pose) -> Pose:
 
 class Evaluation:
     def __init__(
-        self, manikin: Manikin, root: Path, tuples: int = 300, rivals: dict[str, UMFuse] | None = None
+        self,
+        manikin: Manikin,
+        root: Path,
+        tuples: int | None = None,
+        rivals: dict[str, UMFuse] | None = None,
+        judges: Judges | None = None,
+        sheets: Path | None = None,
     ) -> None:
         self.manikin, self.street, self.studio = manikin, Street(root), Studio(root)
-        self.tuples, self.rivals = tuples, rivals or {}
+        self.tuples, self.rivals, self.judges, self.sheets = tuples, rivals or {}, judges, sheets
+
+    @cached_property
+    def generation(self) -> Generation:
+        return Generation(self.manikin, self.street, self.judges or Judges(), self.tuples, self.sheets)
 
     @cached_property
     def mixes(self) -> Mixes:
@@ -121,7 +134,7 @@ class Evaluation:
         return {"pairs": len(scores["psnr"])} | {name: fmean(values) for name, values in scores.items()}
 
     def views(self) -> Scores:
-        return score_views(self.manikin, self.street.root, self.tuples, self.rivals)
+        return score_views(self.manikin, self.street.root, self.tuples or 300, self.rivals)
 
     def mix(self) -> Scores:
         return self.mixes.colours() | self.mixes.joint_or_in_turn()
@@ -134,4 +147,9 @@ PROTOCOLS: dict[str, Callable[[Evaluation], Scores]] = {
     "pairs": Evaluation.pairs,
     "views": Evaluation.views,
     "mix": Evaluation.mix,
+    "prompts": lambda evaluation: evaluation.generation.prompts(),
+    "generate": lambda evaluation: evaluation.generation.quality(),
+    "guidance": lambda evaluation: evaluation.generation.tables(),
+    "faces": lambda evaluation: evaluation.generation.faces(),
+    "edit": lambda evaluation: score_edits(evaluation.manikin, evaluation.street, evaluation.tuples, evaluation.sheets),
 }
