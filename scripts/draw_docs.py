@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from manikin import DONORS, EXAMPLE, Manikin
-from manikin.apps.jobs import poses
+from manikin.apps.run import poses
 from manikin.formats.pictures import write_picture
 from manikin.imaging.sheet import contact_sheet
 

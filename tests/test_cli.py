@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from PIL import Image
 from manikin import EXAMPLE
 from manikin.body.postures import POSTURES
 from manikin.core.parsing import PALETTE, Label
+from manikin.evaluation import baselines, bench
+from manikin.humanmoe.config import PRESETS as HUMANMOE
+from manikin.umfuse.config import PRESETS as UMFUSE
 
 FRONT, SIDE, BACK = EXAMPLE
 
@@ -20,7 +24,7 @@ def files():
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, manikin.apps.cli; print({'torch', 'numpy', 'cv2', 'pydantic'} & set(sys.modules))"
+    code = "import sys, manikin.apps.cli; print({'torch', 'numpy', 'cv2', 'pydantic', 'gradio'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -104,7 +108,17 @@ def test_bench_never_writes_over_a_photo(cli):
     assert Path("me.jpg").read_bytes() == FRONT.read_bytes()
 
 
-def test_bench_reports_its_figures(cli):
+def test_bench_reports_its_figures(cli, monkeypatch):
+    blocks = {"down_block_types": ("DownBlock2D",) * 4, "up_block_types": ("UpBlock2D",) * 4, "layers_per_block": 1}
+    monkeypatch.setattr(baselines, "SD_15", blocks | {"block_out_channels": (32,) * 4, "cross_attention_dim": 8})
+    small = {"coder_widths": (8,) * 4, "stem": 8, "down": (8, 8), "up": (8,), "layers": (1, 1)}
+    monkeypatch.setitem(HUMANMOE, "paper", {"base": replace(HUMANMOE["paper"]["base"], size=(64, 64), **small)})
+    monkeypatch.setitem(UMFUSE, "paper", UMFUSE["tiny"])
+    monkeypatch.setattr(bench, "POSTURES", ["walk"])
+    monkeypatch.setattr(bench, "_usual", lambda job: bench.timed(job)[0])
     assert cli("bench", FRONT, "--size", "64x96", "-o", "bench.json")[0] == 0
-    figures = json.loads(Path("bench.json").read_bytes())["bench"]
-    assert min(figures[name] for name in ("capture_s", "pose_s", "peak_memory_gb")) > 0
+    figures = json.loads(Path("bench.json").read_bytes())
+    assert min(figures["bench"][name] for name in ("capture_s", "pose_s", "generate_s", "peak_memory_gb")) > 0
+    assert 3 < figures["stage: synthesis"]["parameters_m"] < 4
+    ratio = figures["baselines"]["stable_diffusion_s"] / figures["bench"]["pose_s"]
+    assert figures["times as fast as Stable Diffusion"]["pose"] == ratio

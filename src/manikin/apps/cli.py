@@ -1,16 +1,22 @@
 """The `manikin` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App
 
-from manikin.apps import jobs, lab
+from manikin.apps import lab
+from manikin.apps.batch.command import batch
+from manikin.apps.jobs import COMMANDS
 from manikin.apps.options import complain
+from manikin.apps.run import poses, running
+from manikin.apps.studio.command import studio
 from manikin.core.errors import ManikinError
 
-app = App(name="manikin", help="Re-pose and re-dress photos of people on a CPU, keeping the real pixels.")
-for _command in (jobs.repose, jobs.mix, jobs.read, jobs.poses, lab.prepare, lab.train, lab.evaluate, lab.bench):
+app = App(name="manikin", help="Re-pose, re-dress, generate and edit photos of people on a CPU.")
+_COMMANDS: list[Callable[..., None]] = [*map(running, COMMANDS.values()), poses, batch, studio]
+_COMMANDS += [lab.prepare, lab.train, lab.evaluate, lab.bench]
+for _command in _COMMANDS:
     app.command(_command)
 
 

@@ -1,0 +1,75 @@
+"""One result to make, and the worker that makes it. The command line and batches both come down to these."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from manikin.core.files import write_together
+
+if TYPE_CHECKING:
+    from manikin.jobs.manikin import Manikin
+
+Job = Literal["read", "repose", "mix", "generate", "edit"]
+_PEOPLE = ("person", "top", "bottom", "dress", "outer", "shoes")
+_REMEMBERED = 12  # captured people
+
+
+@dataclass(frozen=True)
+class Order:
+    job: Job
+    options: dict[str, Any]
+    """The keywords of `Manikin`'s method. Files are paths, and a person is a tuple of them."""
+    outputs: tuple[Path, ...]
+    """The picture, and then any retrieval map. For `read`, the parsing map and the joints."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        values = (each for value in self.options.values() for each in (value if isinstance(value, tuple) else [value]))
+        return [value for value in values if isinstance(value, Path)]
+
+    @property
+    def subject(self) -> tuple[Path, ...]:
+        """The photos of the person, if the job captures one."""
+        return self.options.get("person", ())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    notes: tuple[str, ...] = ()
+    doubt: float = 0
+    """From 0 to 1: the share of the person that had to be guessed, and more if there is something to note."""
+    error: str | None = None
+
+
+class Worker:
+    """Keeps the people and poses that it has read lately."""
+
+    def __init__(self, manikin: "Manikin") -> None:
+        self.manikin = manikin
+        self._capture, self._pose = lru_cache(_REMEMBERED)(manikin.capture), lru_cache(256)(manikin.load_pose)
+
+    def loaded(self, order: Order) -> dict[str, Any]:
+        options = dict(order.options)
+        for name in _PEOPLE:
+            if options.get(name):
+                options[name] = self._capture(options[name], which=options.get("which", 1) if name == "person" else 1)
+        if order.subject:
+            options.pop("which", None)
+            if options["pose"] is not None:
+                options["pose"] = self._pose(options["pose"], options["person"].photos[0].size)
+        return options
+
+    def run(self, order: Order) -> Outcome:
+        from manikin.formats.keypoints import encode_pose
+        from manikin.formats.pictures import encode_picture, parsing_image
+
+        result, (first, *more) = getattr(self.manikin, order.job)(**self.loaded(order)), order.outputs
+        if order.job == "read":
+            write_together(
+                {first: encode_picture(parsing_image(result.parsing), first), more[0]: encode_pose(result.pose)}
+            )
+            return Outcome(result.notes, 1 - float(result.pose.confidence[result.pose.known].mean()))
+        maps = {path: encode_picture(result.explanation, path) for path in more}
+        write_together({first: encode_picture(result.image, first, result.parameters)} | maps)
+        return Outcome(result.notes, min(result.unseen * bool(order.subject) + 0.25 * len(result.notes), 1))

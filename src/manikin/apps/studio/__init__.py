@@ -1,0 +1,1 @@
+"""The four jobs in a browser, on Gradio."""

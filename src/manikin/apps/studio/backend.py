@@ -1,0 +1,70 @@
+"""What the tabs share: the models, each visitor's captured people, files for the browser, and plain errors."""
+
+import html
+import os
+import re
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import gradio as gr
+from PIL import Image
+
+from manikin.body.person import Person
+from manikin.core.errors import ManikinError
+from manikin.formats.pictures import write_picture
+from manikin.jobs.manikin import Manikin
+
+P = ParamSpec("P")
+T = TypeVar("T")
+LIFETIME = 3600
+"""Seconds after which an upload, a result or a captured person is removed."""
+_REMEMBERED = 8
+
+
+def plainly(handler: Callable[P, T]) -> Callable[P, T]:
+    """Show Manikin's errors as they are worded. Gradio would take a message for HTML."""
+
+    @wraps(handler)
+    def handle(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return handler(*arguments, **options)
+        except ManikinError as error:
+            message = re.sub(re.escape(os.environ["GRADIO_TEMP_DIR"]) + r"[\\/]\w+[\\/]", "", str(error))
+            raise gr.Error(html.escape(message), print_exception=False) from None
+
+    return handle
+
+
+class Backend:
+    def __init__(self, weights: str | None, device: str) -> None:
+        self._loading: Future[Manikin] = Future()
+        threading.Thread(target=self._load, args=(weights, device), daemon=True).start()
+
+    def _load(self, weights: str | None, device: str) -> None:
+        try:
+            self._loading.set_result(Manikin.from_pretrained(weights, device=device))
+        except Exception as error:
+            self._loading.set_exception(error)
+
+    @property
+    def manikin(self) -> Manikin:
+        return self._loading.result()
+
+    def captured(self, photos: Sequence[str], people: dict[tuple[str, ...], Person]) -> Person:
+        """`people` belongs to one visitor."""
+        key = tuple(photos)
+        people[key] = people.pop(key) if key in people else self.manikin.capture(photos)
+        while len(people) > _REMEMBERED:
+            del people[next(iter(people))]
+        return people[key]
+
+
+def published(image: Image.Image, name: str, parameters: dict[str, Any] | None = None) -> str:
+    """A lossless PNG, under a name that nobody could guess."""
+    write_picture(image, path := Path(os.environ["GRADIO_TEMP_DIR"], secrets.token_hex(32), f"{name}.png"), parameters)
+    return str(path)
