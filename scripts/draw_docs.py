@@ -1,15 +1,26 @@
 """Draw the pictures in `docs/`, from the bundled example."""
 
+import textwrap
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
 from manikin import DONORS, EXAMPLE, Manikin
 from manikin.apps.run import poses
-from manikin.formats.pictures import write_picture
+from manikin.body.postures import POSTURES
+from manikin.body.solver import scale_of
+from manikin.evaluation.edits import hat, longer_sleeves
+from manikin.formats.pictures import parsing_image, write_picture
+from manikin.humanmoe.config import Condition
+from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.sheet import contact_sheet
+from manikin.jobs.drawing import draw
+from manikin.jobs.generate import plan, staged
 
 DOCS = Path(__file__).parent.parent / "docs"
+PROMPTS = (Path(__file__).parent / "prompts.txt").read_text().splitlines()
 
 
 def captioned(image: Image.Image, text: str, width: int) -> Image.Image:
@@ -54,8 +65,58 @@ def mixed(manikin: Manikin) -> list[list[Image.Image]]:
     return [photos + [captioned(image, text, 340) for text, image in results.items()]]
 
 
+def generated(manikin: Manikin) -> list[list[Image.Image]]:
+    def panel(seed: int) -> Image.Image:
+        image = Image.new("RGB", (256, 560), "white")
+        image.paste(manikin.generate(PROMPTS[seed], seed=seed).image)
+        text = textwrap.fill(PROMPTS[seed], 36)
+        ImageDraw.Draw(image).multiline_text((128, 506), text, "black", ImageFont.load_default(14), "ma", 1, "center")
+        return image
+
+    return [[panel(seed) for seed in range(row, row + 8)] for row in range(0, len(PROMPTS), 8)]
+
+
+def edited(manikin: Manikin) -> list[list[Image.Image]]:
+    reading, edit = manikin.read(EXAMPLE[0]), partial(manikin.edit, EXAMPLE[0], seed=0)
+    maps = {repaint: reading.parsing.copy() for repaint in (longer_sleeves, hat)}
+    for repaint, labels in maps.items():
+        repaint(reading, labels, scale_of(reading.pose, manikin.lifter))
+    results = {
+        "top: blue striped": edit(region="top", prompt="blue striped"),
+        "pants: white": edit(region="pants", prompt="white"),
+        "skin: dark": edit(region="skin", prompt="dark"),
+        "map: sleeves": edit(parsing=parsing_image(maps[longer_sleeves])),
+        "map: a red hat": edit(parsing=parsing_image(maps[hat]), prompt="a red hat"),
+        "component: face": edit(component="face"),
+    }
+    return [[photo(EXAMPLE[0], "photo"), *(captioned(result.image, text, 330) for text, result in results.items())]]
+
+
+def crossed(manikin: Manikin) -> list[list[Image.Image]]:
+    """Human-MoE's Fig. A: one map of crossed legs, with its pose and with that condition left out."""
+    moe, panels = manikin.humanmoe, []
+    for seed, prompt in enumerate(("a man in grey trousers", "a woman in a mini skirt")):
+        planned = plan(
+            prompt, POSTURES["legs-crossed"], None, (384, 768), None, seed, {}, True, manikin.reader, manikin.lifter
+        )
+        omissions: dict[str, tuple[Condition, ...]] = {"with the pose": (), "without": ("pose",)}
+        for text, omit in omissions.items():
+            image = draw(moe, replace(planned.brief, omit=omit), planned.cloths, CLASSES, None)
+            result = staged(planned, image, Image.new("RGB", planned.size, "white"), {})
+            panels += [captioned(parsing_image(result.parsing).convert("RGB"), "map", 330)] * (not omit)  # type: ignore[arg-type]
+            panels.append(captioned(result.image, text, 330))
+    return [panels]
+
+
 if __name__ == "__main__":
     shipped = Manikin.from_pretrained()
-    for name, draw in (("example", reposed), ("views", views), ("mix", mixed)):
-        write_picture(contact_sheet(draw(shipped), 540), DOCS / f"{name}.jpg")
+    for name, rows in {
+        "example": reposed,
+        "views": views,
+        "mix": mixed,
+        "generate": generated,
+        "edit": edited,
+        "crossed": crossed,
+    }.items():
+        write_picture(contact_sheet(rows(shipped), 560 if rows is generated else 540), DOCS / f"{name}.jpg")
     poses(out=DOCS / "poses.jpg")
