@@ -74,7 +74,7 @@ def composite(
     seen = evidence[:, :, 0].amax(1, keepdim=True)
     if paint is not None:
         seen = (seen * (1 - paint[:, 4:])).clamp(0, 1)
-    image = blend(fills, retrieval).lerp(blend(photos, retrieval), seen)
+    image = (blend(fills, retrieval) if fills.shape[1] > 1 else fills[:, 0]).lerp(blend(photos, retrieval), seen)
     if paint is not None:
         colour, matte = image.split([3, 1], 1)
         image = torch.cat([colour * (1 + paint[:, 3:4]) + matte * paint[:, :3], matte], 1)
@@ -87,10 +87,12 @@ def planes(pictures: Tensor) -> Tensor:
     return tensor / 255 if tensor.dtype == torch.uint8 else tensor
 
 
-def _displaced(pictures: np.ndarray, flows: np.ndarray) -> np.ndarray:
+def _displaced(pictures: np.ndarray, flows: np.ndarray, mode: int) -> np.ndarray:
     size = size_of(pictures[0])
     zoom = np.divide(size, size_of(flows[0]), dtype=np.float32)
-    return np.stack([displace(one, cv2.resize(flow * zoom, size)) for one, flow in zip(pictures, flows, strict=True)])
+    return np.stack(
+        [displace(one, cv2.resize(flow * zoom, size), mode) for one, flow in zip(pictures, flows, strict=True)]
+    )
 
 
 def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
@@ -114,9 +116,12 @@ def by_role(layers: Layers, person: Person, warp: Warp) -> Layers:
 def fuse(layers: Layers, correction: Correction | None = None) -> Fusion:
     """The correction is enlarged, and never the picture, so the photos keep all their detail."""
     (width, height), photos = layers.size, layers.photos
-    fills = np.repeat(layers.fill[None], len(photos), 0)
+    fills = layers.fill[None]
     if correction:
-        photos, fills = _displaced(photos, correction.photo_flows), _displaced(fills, correction.fill_flows)
+        photos = _displaced(photos, correction.photo_flows, cv2.INTER_CUBIC)
+        # In a large picture the fill is coarser than the pixels, and has no detail for a cubic to keep.
+        mode = cv2.INTER_LINEAR if height > 3 * len(correction.paint) else cv2.INTER_CUBIC
+        fills = _displaced(np.broadcast_to(fills, photos.shape), correction.fill_flows, mode)
         maps = cv2.resize(np.dstack([correction.paint, *correction.preference]), layers.size)
     bands, step = [], _BAND // width + 1
     for rows in (slice(top, top + step) for top in range(0, height, step)):

@@ -73,7 +73,7 @@ class _Canvas:
 
     def packed(self, values: np.ndarray) -> np.ndarray:
         """(N, 4) from 0 to 255 -> (H, W, 4) uint8."""
-        words = np.ascontiguousarray((values + 0.5).clip(0, 255), np.uint8).view(np.uint32)[:, 0]
+        words = cv2.add(values.reshape(1, -1, 4), (0,) * 4, dtype=cv2.CV_8U).view(np.uint32).ravel()
         return self.picture(words)[..., None].view(np.uint8)
 
 
@@ -126,8 +126,13 @@ def _rest_places() -> np.ndarray:
     return (load_atlas().rest * (200, 120, 400) + 128).clip(0, 255).astype(np.uint8)
 
 
+def _put(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    """`table[rows] = values` for four floats a row, which is several times as quick when they move as one."""
+    table.view(np.complex128).put(rows, values.view(np.complex128))
+
+
 def _colours(person: Person, warp: Warp, canvas: _Canvas, evidence: np.ndarray) -> np.ndarray:
-    """(K + 1, N, 4) each photo over the fill, and then the fill, with the matte of the best photo."""
+    """(K + 1, N, 4) each photo over the fill; and then the fill, with the matte of the best photo."""
     colours = np.zeros((len(warp.every_flow) + 1, len(canvas.pixel), 4), np.float32)
     fill, best = colours[-1], np.zeros((len(canvas.pixel), 4), np.float32)
     fetched = []
@@ -137,13 +142,13 @@ def _colours(person: Person, warp: Warp, canvas: _Canvas, evidence: np.ndarray) 
         pixels = _fetch(flow.view, flow.source.take(used, axis=0), warp.stance.camera.scale)
         pixels[:, :3] += flow.tint.take(used, axis=0)
         leads = share.take(rows) > 0.999
-        best[rows[leads]] = pixels[leads]
+        _put(best, rows[leads], pixels.compress(leads, 0))
         fetched.append((rows, pixels))
     fill[:] = best
     fill[canvas.mesh, :3] = _shaded_fill(person, warp)
     for layer, (rows, pixels) in zip(colours, fetched, strict=False):
         layer[:] = fill
-        layer[rows, :3] = pixels[:, :3]
+        _put(layer, rows, pixels)
     return colours
 
 
@@ -152,7 +157,8 @@ def lay_out(person: Person, warp: Warp) -> Layers:
     evidence, mesh, depth = _evidence(warp, canvas), canvas.mesh, warp.surface.image(warp.depth, -1)
     colours, calm, hollow = _colours(person, warp, canvas, evidence), evidence[:, 2].max(0), _hollowness(warp, depth)
     # What lies deeper than its surroundings is in their shade, which parts an arm from a coat of its colour.
-    colours[:, mesh, :3] *= (1 - 0.18 * ramp(hollow, 0.004, 0.05) * (1 - calm[mesh]))[:, None]
+    shade = 1 - 0.18 * ramp(hollow, 0.004, 0.05) * (1 - calm[mesh])
+    colours[:, mesh] *= cv2.merge([shade, shade, shade, np.ones_like(shade)]).reshape(-1, 4)
     # The mesh gives the outline, except where the photo's own still holds.
     own = ramp(calm, 0.4, 0.6)
     matte = colours[-1, :, 3] * own
@@ -163,7 +169,10 @@ def lay_out(person: Person, warp: Warp) -> Layers:
     *photos, fill = (_softened(canvas.packed(layer), edges, warp.coverage) for layer in colours)
 
     closest = nearest(canvas.picture(np.ones(len(calm), bool)))[1]
-    maps = [canvas.packed(255 * own.T[:, [0, 1, 2, 2]]).reshape(-1, 4).take(closest, axis=0) for own in evidence]
+    maps = [
+        canvas.packed(cv2.merge([*(255 * own), own[0]])).view(np.uint32).take(closest)[..., None].view(np.uint8)
+        for own in evidence
+    ]
     relief = canvas.packed(128 + np.column_stack([127 * warp.normals, 1500 * hollow]))
     places = read_atlas(np.dstack([_rest_places(), person.texture.labels]), warp.uv, cv2.INTER_NEAREST)
     return Layers(np.stack(photos), np.stack(maps)[..., :3], fill, relief, canvas.packed(places))

@@ -34,8 +34,10 @@ def look_up(image: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def displace(image: np.ndarray, flow: np.ndarray, mode: int = cv2.INTER_CUBIC) -> np.ndarray:
     """The picture read at each pixel plus its (H, W, 2) flow, with its edge carried on."""
-    grid = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size_of(flow))))
-    return cv2.remap(image, (grid + flow).astype(np.float32, copy=False), None, mode, borderMode=cv2.BORDER_REPLICATE)
+    x, y = cv2.split(flow.astype(np.float32, copy=False))
+    x += np.arange(x.shape[1], dtype=np.float32)
+    y += np.arange(len(y), dtype=np.float32)[:, None]
+    return cv2.remap(image, x, y, mode, borderMode=cv2.BORDER_REPLICATE)
 
 
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:
