@@ -77,6 +77,12 @@ def test_a_job_file(cli, shop, monkeypatch):
     ]
 
 
+def test_a_page_of_the_users_is_not_replaced(cli, shop):
+    write(GENERATE | {"out": "a.png"})
+    (shop / "jobs.html").write_text("mine")
+    assert "not one" in cli("batch", "shop/jobs.jsonl")[2] and (shop / "jobs.html").read_text() == "mine"
+
+
 def test_a_folder_of_outfits(cli, shop):
     for name in ("<i>one", "empty"):
         (shop / name).mkdir()

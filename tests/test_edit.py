@@ -53,6 +53,8 @@ def colour(result, mask):
         ("top", Label.TOP, "striped", "yellow"),
         ("hair", Label.HAIR, "blue", "blue"),
         ("skin", Label.SKIN, "dark", "brown"),
+        ("skin", Label.SKIN, "darker", "brown"),
+        ("pants", Label.PANTS, "from blue to red", "red"),
     ],
 )
 def test_text_changes_its_region_alone(edit, reading, region, label, prompt, expected):
@@ -60,6 +62,11 @@ def test_text_changes_its_region_alone(edit, reading, region, label, prompt, exp
     assert colour(result, own) == expected and not result.notes
     assert not changed(result, reading)[~dilate(own, 12)].any()
     assert (result.seen == ~changed(result, reading)).all()
+
+
+def test_words_about_anything_else_are_reported(edit):
+    (note,) = edit(region="top", prompt="red, a slim man walking, a blue hat").notes
+    assert set(note[:-1].partition(": ")[2].split(", ")) == {"slim", "man", "walking", "blue", "hat"}
 
 
 def test_folds_survive_black_and_white(manikin, edit, reading):

@@ -24,11 +24,31 @@ def colours(prompt):
         ("the shirt is orange and the shorts are grey", {"TOP": ["orange"], "PANTS": ["grey"]}),
         ("a man with black hair in a #c01d28 turtleneck sweater", {"HAIR": ["black"], "TOP": ["red"]}),
         ("a white shirt with a black tie", {"TOP": ["white"], "TIE": ["black"]}),
+        ("an emerald green coat and charcoal grey trousers", {"OUTER": ["green"], "PANTS": ["grey"]}),
+        ("change the white shirt to red", {"TOP": ["red"]}),
+        ("women's red white striped top, nude heels", {"TOP": ["red", "white"], "FOOTWEAR": ["beige"]}),
+        ("a redhead in a green dress, hands on her hips, full body", {"HAIR": ["brown"], "DRESS": ["green"]}),
+        ("a man not wearing a hat or glasses, no beard red shirt", {"TOP": ["red"]}),
     ],
 )
 def test_colours_bind_to_their_garment(prompt, expected):
     assert colours(prompt) == expected
     assert not list(read_prompt(prompt).notes())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected", "unused"),
+    [
+        ("a red wedding dress on a white background", {"DRESS": ["red"]}, {"wedding", "white", "background"}),
+        ("blue eyes, black hair, in a green park", {"HAIR": ["black"]}, {"blue", "eyes", "green", "park"}),
+        ("a white oxford shirt and black dress shoes", {"TOP": ["white"], "FOOTWEAR": ["black"]}, {"oxford", "dress"}),
+        ("a white t-shirt under a red sweater", {"TOP": ["red"]}, {"white", "t-shirt"}),
+        ("a deep v-neck red dress", {"DRESS": ["red"]}, {"deep"}),
+        ("a woman with black hair in red", {"HAIR": ["black"]}, set()),
+    ],
+)
+def test_a_colour_never_strays_to_another_noun(prompt, expected, unused):
+    assert colours(prompt) == expected and set(read_prompt(prompt).unused) == unused
 
 
 def test_lengths_follow_the_words():
@@ -39,7 +59,7 @@ def test_lengths_follow_the_words():
 
 def test_words_without_effect_are_reported():
     wish = read_prompt("a happy astronaut in a curly red shirt on Mars <b>")
-    assert set(wish.unused) == {"happy", "astronaut", "curly", "on", "mars", "b"}
+    assert set(wish.unused) == {"happy", "astronaut", "curly", "mars", "b"}
 
 
 def test_free_wording_finds_a_known_word():

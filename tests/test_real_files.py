@@ -94,6 +94,12 @@ def test_a_skeleton_picture_is_a_pose(manikin, reading, tmp_path, openpose):
         np.testing.assert_allclose(found.points[pose.known], pose.points[pose.known], atol=2.5)
 
 
+def test_of_two_skeletons_the_larger_is_taken(manikin, reading):
+    picture = sum(draw_skeleton(reading.pose.moved(zoom, x, None), (900, 768)) for zoom, x in ((1, 0), (0.7, (500, 0))))
+    found = manikin.load_pose(Image.fromarray(np.dstack([picture, 255 * picture.any(2)]).astype(np.uint8)), (64, 64))
+    assert found.points[found.known, 0].max() < 400 and "several people" in found.notes[0]
+
+
 @pytest.mark.parametrize("form", ["palette", "grey", "rgb", "rgba", "requantised", "grey as rgb"])
 def test_every_form_of_a_map(reading, tmp_path, form):
     labels, image = reading.parsing, parsing_image(reading.parsing)
@@ -113,7 +119,8 @@ def test_every_form_of_a_map(reading, tmp_path, form):
 def test_a_soft_or_resized_map_gains_no_class(reading):
     colours = parsing_image(reading.parsing).convert("RGB")
     colours.save(lossy := io.BytesIO(), "JPEG", quality=90)
-    for image in (colours.filter(ImageFilter.GaussianBlur(1.2)), colours.resize((768, 1152)), Image.open(lossy)):
+    soft = colours.filter(ImageFilter.GaussianBlur(1.2)), Image.fromarray(reading.parsing).resize((768, 1152), 2)
+    for image in (*soft, colours.resize((768, 1152)).quantize(64), Image.open(lossy)):
         labels = read_parsing(image, size=(512, 768))
         assert (labels == reading.parsing).mean() > 0.99 and set(np.unique(labels)) <= set(np.unique(reading.parsing))
 
@@ -146,6 +153,8 @@ def test_every_form_of_a_mask():
         Image.fromarray(mask).convert("RGBA"),
         strokes,
         erased,
+        Image.fromarray(np.dstack([0 * mask] * 3 + [~mask])),
+        Image.fromarray(np.dstack([mask] * 3 + [np.pad(np.full((180, 116), 255, np.uint8), 6)])),
         strokes.resize((256, 384), 0),
     ):
         assert (read_mask(image, (128, 192)) == mask / 255).all()

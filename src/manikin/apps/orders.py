@@ -60,6 +60,11 @@ class Worker:
                 options["pose"] = self._pose(options["pose"], options["person"].photos[0].size)
         return options
 
+    def check(self, order: Order) -> None:
+        """Read the order's people and pose, so that a bad one is found early."""
+        if (pose := self.loaded(order).get("pose")) is not None:
+            self._pose(pose, (512, 512))
+
     def run(self, order: Order) -> Outcome:
         from manikin.formats.keypoints import encode_pose
         from manikin.formats.pictures import encode_picture, parsing_image

@@ -43,7 +43,7 @@ def running(command: Callable[..., list[Order]]) -> Callable[..., None]:
         if orders[0].job == "read":
             return _read_all(worker, orders)
         for order in orders:  # a bad pose is found before any result is written
-            worker.loaded(order)
+            worker.check(order)
         for order in orders:
             tell(order, worker.run(order))
             if "seed" in order.options and options.get("seed") is None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 
@@ -51,6 +52,10 @@ def mirror_order(members: type[IntEnum]) -> list[int]:
     return [members[swap.get(m.name[:2], m.name[:2]) + m.name[2:]].value for m in members]
 
 
+def several_in(name: str) -> str:
+    return f"{Path(name).name} shows several people. Took the pose of the largest."
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     """One person's joints. Pixel (0, 0) spans coordinates 0 to 1, with x right and y down."""
@@ -63,6 +68,8 @@ class Pose:
     """The canvas, if the source states one."""
     depth: np.ndarray | None = None
     """(J,) metres towards the camera from the hips, if known."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about where it came from."""
 
     def __post_init__(self) -> None:
         """Take OpenPose's 18 joints too; the rest are then unknown."""

@@ -34,14 +34,14 @@ def _main(labels: np.ndarray, classes: tuple[Label, ...]) -> Label:
     return max(classes, key=lambda label: int((labels == label).sum()))
 
 
-def _longer_sleeves(reading: Reading, labels: np.ndarray, scale: float) -> None:
+def longer_sleeves(reading: Reading, labels: np.ndarray, scale: float) -> None:
     arms = among(reading.window.paste(reading.parts, reading.photo.size, smooth=False), Part.L_ARM, Part.R_ARM)
     labels[dilate(arms & (labels == Label.SKIN), 0.006 * scale) & among(labels, Label.SKIN, Label.BACKGROUND)] = _main(
         labels, TOPS
     )
 
 
-def _longer_skirt(reading: Reading, labels: np.ndarray, scale: float) -> None:
+def longer_skirt(reading: Reading, labels: np.ndarray, scale: float) -> None:
     if (cloth := labels == (label := _main(labels, (Label.SKIRT, Label.DRESS)))).sum() > 0.08 * scale**2:
         hem = int(mask_box(cloth)[1, 1])
         left, right = mask_box(cloth[hem - int(0.1 * scale) : hem])[:, 0].astype(int)
@@ -52,7 +52,7 @@ def _longer_skirt(reading: Reading, labels: np.ndarray, scale: float) -> None:
         below[among(below, Label.BACKGROUND, Label.SKIN, Label.LEGGINGS, Label.FOOTWEAR, Label.SOCKS)] = label
 
 
-def _no_bag(reading: Reading, labels: np.ndarray, scale: float) -> None:
+def no_bag(reading: Reading, labels: np.ndarray, scale: float) -> None:
     """What lay within the clothes' outline becomes the nearest garment, and the rest background."""
     bag, cloth = labels == Label.BAG, among(labels, *CLOTH)
     if cloth.any():
@@ -63,7 +63,7 @@ def _no_bag(reading: Reading, labels: np.ndarray, scale: float) -> None:
         labels[bag] = (labels.take(nearest(cloth)[1]) * inside)[bag]
 
 
-def _hat(reading: Reading, labels: np.ndarray, scale: float) -> None:
+def hat(reading: Reading, labels: np.ndarray, scale: float) -> None:
     if Label.HEADWEAR not in labels:
         x, y = reading.pose.points[[Joint.L_EYE, Joint.R_EYE]].mean(0) - (0, 0.05 * scale)
         for axes, end in (((0.1, 0.115), 360), ((0.165, 0.022), 540)):
@@ -72,7 +72,7 @@ def _hat(reading: Reading, labels: np.ndarray, scale: float) -> None:
             )
 
 
-REPAINTS: list[Callable[[Reading, np.ndarray, float], None]] = [_longer_sleeves, _longer_skirt, _no_bag, _hat]
+REPAINTS: list[Callable[[Reading, np.ndarray, float], None]] = [longer_sleeves, longer_skirt, no_bag, hat]
 
 
 def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Path | None) -> Scores:
@@ -114,7 +114,7 @@ def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Pat
                         changed & (new == label),
                     )
                     iou = (gained & painted).sum() / (gained | painted).sum()
-                    rows.append({"repainted_iou": iou, f"{repaint.__name__[1:]}_iou": iou})
+                    rows.append({"repainted_iou": iou, f"{repaint.__name__}_iou": iou})
                 break
         with contextlib.suppress(InputError):
             component = list(CLASSES)[number % 4]

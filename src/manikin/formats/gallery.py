@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from manikin.core.errors import InputError
 from manikin.core.files import write_atomically
 
 _PAGE = """<!doctype html>
+<meta name="generator" content="Manikin">
 <meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <style>
 body {{ font: 14px system-ui; margin: 1em }} main {{ display: flex; flex-wrap: wrap; gap: 1em }}
@@ -29,6 +31,12 @@ class Card(NamedTuple):
     lines: Iterable[str]
 
 
+def check_gallery(path: Path) -> None:
+    """A page that Manikin did not write is never replaced."""
+    if path.exists() and b'<meta name="generator" content="Manikin">' not in path.read_bytes()[:100]:
+        raise InputError(f"The contact sheet would replace {path}, which is not one. Move or rename that file.")
+
+
 def write_gallery(path: Path, title: str, cards: Iterable[Card]) -> None:
     """The page links to the pictures where they lie."""
 
@@ -40,5 +48,6 @@ def write_gallery(path: Path, title: str, cards: Iterable[Card]) -> None:
         lines = "".join(f"<p>{escape(line)}</p>" for line in card.lines)
         return f"<figure><div>{pictures}</div><figcaption><b>{escape(card.title)}</b>{lines}</figcaption></figure>"
 
+    check_gallery(path)
     page = _PAGE.format(title=escape(title), cards="\n".join(map(figure, cards)))
     write_atomically(path, page.encode(errors="replace"))

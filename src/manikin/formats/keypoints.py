@@ -1,6 +1,7 @@
 """Pose files: OpenPose (18 or 25 joints), DWPose and ComfyUI, and COCO-17."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
 from manikin.core.errors import InputError, NoPersonError
-from manikin.core.pose import FEWEST_JOINTS, OPENPOSE_JOINTS, Joint, Pose, Size
+from manikin.core.pose import FEWEST_JOINTS, OPENPOSE_JOINTS, Joint, Pose, Size, several_in
 
 MAX_JSON = 10_000_000
 _LAYOUTS = {  # for each count of points, the file's index of each of our joints; -1 if it has none
@@ -76,7 +77,7 @@ def parse_pose(data: object, default_size: Size, name: str) -> Pose:
     pose = max(poses, key=lambda pose: pose.extent)
     if size and not pose.within(size).any():
         raise InputError(f"The pose in {name} lies outside its canvas. Check the file's canvas size.")
-    return pose
+    return replace(pose, notes=(several_in(name),) * (sum(each.extent > 0 for each in poses) > 1))
 
 
 def _pose(numbers: list[float | None], size: Size | None, default_size: Size, name: str) -> Pose:

@@ -56,6 +56,14 @@ def _by_colour(pixels: np.ndarray, palette: np.ndarray, name: str) -> np.ndarray
     return index.take(closest)
 
 
+def _hardened(indices: np.ndarray) -> np.ndarray:
+    """A soft border between two indices passes through all those between. A true class is flat somewhere."""
+    flat = cv2.morphologyEx(indices, cv2.MORPH_GRADIENT, np.ones((3, 3))) == 0
+    if flat.mean() < 0.5 or len(np.unique(indices)) - len(np.unique(indices[flat])) < 3:
+        return indices
+    return indices.take(nearest(flat)[1])
+
+
 def _fitted(image: np.ndarray, size: Size, name: str) -> Window:
     height, width = image.shape
     if abs(width * size[1] / (height * size[0]) - 1) > 0.02 + 1 / min(width, height):
@@ -65,28 +73,29 @@ def _fitted(image: np.ndarray, size: Size, name: str) -> Window:
     return Window(whole((width, height)), size)
 
 
-def read_parsing(source: PhotoLike, scheme: Scheme = "manikin", size: Size | None = None) -> np.ndarray:
+def read_parsing(source: PhotoLike | np.ndarray, scheme: Scheme = "manikin", size: Size | None = None) -> np.ndarray:
     """(H, W) Label, from a palette, grey or coloured picture; scaled to `size` if that is given."""
     if scheme not in _NAMES:
         raise InputError(f"There are no labels called {scheme!r}. Choose from: {', '.join(_NAMES)}.")
     table, palette = np.array([Label[name] for name in _NAMES[scheme].split()], np.uint8), _palette(scheme)
-    with opened(source) as (image, name):
+    with opened(Image.fromarray(source.astype(np.uint8)) if isinstance(source, np.ndarray) else source) as (
+        image,
+        name,
+    ):
         pixels = np.asarray(flattened(image, "black"))
-        indices = np.asarray(image) if image.mode in ("P", "I;16", "I") else pixels[..., 0]
     # An editor may reorder a palette, so its colours count first, wherever they are the scheme's.
-    ours = (
-        image.mode == "P"
-        and not KDTree(palette).query([colour for _, colour in Image.fromarray(pixels).getcolors() or []])[0].any()
-    )
-    grey = (image.mode in ("P", "I;16", "I") and not ours) or (pixels == pixels[..., :1]).all()
-    if grey and not ours and indices.max() < len(table):
+    some = pixels[:: len(pixels) // 200 + 1, :: pixels.shape[1] // 200 + 1].reshape(-1, 3)
+    lit = some[some.any(1)]
+    coloured = len(lit) and lit.max() >= 64 and (KDTree(palette).query(lit)[0] <= _NEAR).mean() > 0.5
+    indices = np.asarray(image) if image.mode in ("P", "I;16", "I") else pixels[..., 0]
+    if coloured or not (image.mode == "P" or (pixels == pixels[..., :1]).all()) or indices.max() >= 64:
+        classes = table.take(_by_colour(pixels, palette, name))
+    elif (indices := _hardened(indices.astype(np.uint8))).max() < len(table):
         classes = table.take(indices)
-    elif grey and indices.max() < 64 and not ours and image.mode != "P":
+    else:
         raise InputError(
             f"{name} has class {indices.max()}, and the {scheme} labels end at {len(table) - 1}. Check --labels."
         )
-    else:
-        classes = table.take(_by_colour(pixels, palette, name))
     return classes if size in (None, classes.shape[::-1]) else _fitted(classes, size, name).cut_classes(classes)
 
 
@@ -94,9 +103,13 @@ def read_mask(source: PhotoLike, size: Size) -> np.ndarray:
     """(H, W) from 0 to 1, where 1 is to be changed: white, or in a picture whose opacity varies, what is painted."""
     with opened(source) as (image, name):
         values = np.asarray(flattened(image, "black").convert("L"))
-        if image.has_transparency_data and np.ptp(alpha := np.asarray(image.convert("RGBA"))[..., 3]):
-            # A photo with a hole erased in it marks the hole. A brush layer marks its strokes.
-            values = ~alpha if (alpha > 127).mean() > 0.5 and values[alpha > 127].std() > 8 else alpha
+        alpha = np.asarray(image.convert("RGBA"))[..., 3]
+    solid = values[alpha > 127]
+    black_and_white = (solid < 32).any() and (solid > 223).any() and ((solid < 32) | (solid > 223)).mean() > 0.9
+    if np.ptp(alpha) > 127 and not black_and_white:
+        # A picture with a hole erased in it marks the hole. A brush layer marks its strokes.
+        rim = np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])
+        values = ~alpha if rim.mean() > 127 else alpha
     _fitted(values, size, name)
     if not (values > 127).any():
         raise InputError(f"The mask {name} marks nothing. Paint the area to change in white.")

@@ -5,7 +5,9 @@ import colorsys
 import cv2
 import numpy as np
 
-from manikin.core.pose import OPENPOSE_JOINTS, Pose, Size
+from manikin.core.photo import size_of
+from manikin.core.pose import OPENPOSE_JOINTS, Pose, Size, several_in
+from manikin.imaging.ops import dilate
 
 LIMBS = [
     (1, 2), (1, 5), (2, 3), (3, 4), (5, 6), (6, 7), (1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13),
@@ -63,9 +65,15 @@ def _fit(pixels: np.ndarray, points: np.ndarray, known: np.ndarray) -> int:
     return sum(1 if lit[line[:, 1], line[:, 0]].all() else -1 for line in along)
 
 
-def read_skeleton(pixels: np.ndarray) -> Pose:
-    """The pose in a picture of one skeleton, in ControlNet's colours or OpenPose's own, which are one joint on."""
+def read_skeleton(pixels: np.ndarray, name: str) -> Pose:
+    """The pose of the largest skeleton, in ControlNet's colours or OpenPose's own, which are one joint on."""
+    lit = dilate(pixels.max(2) > 60, 0.01 * max(pixels.shape))
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(lit.view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    pixels = pixels * (pieces == 1 + areas.argmax())[..., None]
     centres, found = _discs(pixels)
     readings = [(np.roll(centres, shift, 0), np.roll(found, shift)) for shift in (0, 1)]
     points, known = max(readings, key=lambda reading: _fit(pixels, *reading))
-    return Pose(points, 1.0 * known, (pixels.shape[1], pixels.shape[0]))
+    return Pose(
+        points, 1.0 * known, size_of(pixels), notes=(several_in(name),) * int((areas > 0.3 * areas.max()).sum() > 1)
+    )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from manikin.core.layout import Layout
-from manikin.core.parsing import BARE, Label, Part
+from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.humanmoe.guide import limb_depth
 from manikin.imaging.ops import blur, ramp

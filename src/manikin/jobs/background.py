@@ -38,7 +38,7 @@ def make_background(choice: PhotoLike | None, reading: Reading | None, size: Siz
             )
         pixels = _own_background(reading, choice == "keep") if reading else None
         return Image.new("RGB", size, "white") if pixels is None else Image.fromarray(covering(pixels, size))
-    if isinstance(choice, str) and not Path(choice).exists():
+    if isinstance(choice, str) and not Path(choice).is_file():
         try:
             return Image.new("RGB", size, ImageColor.getrgb(choice)[:3])
         except ValueError:

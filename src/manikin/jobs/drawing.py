@@ -34,7 +34,9 @@ def checked_seed(seed: int | None) -> int:
 
 
 def checked_experts(experts: str | Iterable[str]) -> list[Component]:
-    names = [name.strip() for part in ([experts] if isinstance(experts, str) else experts) for name in part.split(",")]
+    names = [
+        name.strip() for part in ([experts] if isinstance(experts, str) else experts or ()) for name in part.split(",")
+    ]
     if unknown := set(names) - {*CLASSES, "all", "none"}:
         raise InputError(f"There is no expert {min(unknown)!r}. Choose from: {', '.join(CLASSES)}, all, none.")
     return [component for component in CLASSES if component in names or "all" in names]

@@ -25,7 +25,8 @@ from manikin.imaging.patterns import PATTERNS, Cloth, printed
 from manikin.imaging.recolour import folds_of
 from manikin.jobs import regions, styling
 from manikin.jobs.drawing import colours_of
-from manikin.jobs.prompts import Look, Wish
+from manikin.jobs.looks import Look, shaded
+from manikin.jobs.prompts import Wish
 from manikin.jobs.result import Result
 from manikin.jobs.sitting import Sitting
 from manikin.jobs.vocabulary import CUTS
@@ -65,16 +66,18 @@ class Editor:
     def _looks(self, labels: list[Label]) -> dict[Label, Look]:
         """What the prompt says of each class. Words about anything else have no effect, and are reported."""
         wish, looks = self.wish, {}
-        others = [look for label, look in wish.looks.items() if label not in MATERIAL[labels] and look.said]
-        spare, unused = wish.loose or (others[0].said if len(others) == len(wish.looks) == 1 else []), None
+        others = [look for label, look in wish.looks.items() if label not in MATERIAL[labels]]
+        # The user's shirt may have been read as a jacket, so words for one garment serve for another.
+        misnamed = len(others) == len(wish.looks) == 1 and others[0].noun.label in CLOTH and not wish.loose
+        spare = others.pop().said if misnamed and set(labels) & set(CLOTH) else wish.loose
+        wish.unused += [word for look in others for word in (*look.said, look.noun.caption)]
+        wish.loose = spare
         for label in labels:
-            own = wish.looks.get(Label(MATERIAL[label]))
-            looks[label] = look = replace(own or styling.look_of(Wish(), Label(MATERIAL[label])))
-            look.colours, look.said = list(look.colours), list(look.said)
-            left = set(look.describe(spare) if own is None else spare)
-            unused = left if unused is None else unused & left
-        wish.unused += [word for look in others if look.said is not spare for word in (*look.said, look.noun.caption)]
-        wish.loose = [word for word in spare if unused is None or word in unused]
+            looks[label] = wish.looks.get(material := Label(MATERIAL[label])) or styling.look_of(Wish(), material)
+            left = spare if material in wish.looks else looks[label].describe(spare)
+            wish.loose = [word for word in wish.loose if word in left]
+        wish.unused += [word for look in looks.values() for word in look.said if word in CUTS]
+        wish.disregard("build", "pose", "lacking", *["person", "bearded"] * (Label.HAIR not in labels))
         return looks
 
     def _cloths(self, sitting: Sitting, looks: dict[Label, Look]) -> dict[Label, Cloth]:
@@ -82,9 +85,9 @@ class Editor:
         own, cloths = sitting.own_cloths(), {}
         for label, look in looks.items():
             fabric = look.fabric or look.noun.fabric
-            if label not in own or look.colours or fabric != "plain" or look.fabric:
+            if label not in own or look.colours or look.shade or fabric != "plain" or look.fabric:
                 dyed = label not in own or look.colours or fabric in styling.FABRIC_COLOURS
-                look = look if dyed else replace(look, colours=[own[label].colour])
+                look = look if dyed else replace(look, colours=[shaded(own[label].colour, look.shade, MATERIAL[label])])
                 cloths[label] = styling.cloth_of(look, np.random.default_rng([self.seed, MATERIAL[label]]))
         return cloths
 
@@ -140,7 +143,6 @@ class Editor:
             raise InputError(
                 f"The prompt {self.prompt!r} names no colour, pattern or material for it. Try 'blue striped'."
             )
-        self.wish.unused += [word for look in looks.values() for word in look.said if word in CUTS]
         pixels = self.reading.photo.pixels.copy()
         for material in map(Label, dict.fromkeys(MATERIAL[labels])):
             own = [label for label in labels if MATERIAL[label] == material]

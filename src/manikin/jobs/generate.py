@@ -14,7 +14,7 @@ from manikin.core.errors import InputError
 from manikin.core.layout import Layout
 from manikin.core.parsing import Label, Part
 from manikin.core.photo import size_of
-from manikin.core.pose import Pose, Size
+from manikin.core.pose import Joint, Pose, Size
 from manikin.core.window import Window
 from manikin.humanmoe.config import Component
 from manikin.humanmoe.inpainter import Inpainter
@@ -53,7 +53,8 @@ def plan(
     seed: int, options: dict[str, float], guided: bool, reader: Reader, lifter: Lifter,
 ) -> Plan:  # fmt: skip
     wish, rng = read_prompt(prompt), np.random.default_rng(seed)
-    man, asked, notes = styling.is_man(wish, rng), set(wish.looks), []
+    man, asked, notes = styling.is_man(wish, rng), set(wish.looks), list(pose.notes if isinstance(pose, Pose) else ())
+    wish.disregard(*["bearded"] * (not man), *["pose"] * (pose is not None or labels is not None))
     if labels is None:
         styling.dress_loosely(wish)
         attire, pose = styling.tailor(wish, man, rng), pose or POSTURES[wish.pose or rng.choice(_EASY_POSES)]
@@ -63,6 +64,7 @@ def plan(
     else:
         if isinstance(pose, Posture) or framing:
             raise InputError("A parsing map has its own pose and framing. Give the joints that go with it, or no pose.")
+        wish.disregard("build", "lacking")
         styling.fit_to_map(wish, present := _classes(labels))
         cloths, attire = styling.cloths_for(wish, present, seed), styling.stand_in(present, man)
         window, layout = casting.from_parsing(labels, pose, attire, cloths, reader, lifter, size)
@@ -82,8 +84,9 @@ def _classes(labels: np.ndarray) -> list[Label]:
 
 
 def _feet(layout: Layout, window: Window) -> list[np.ndarray]:
+    standing = layout.pose.known[[Joint.L_ANKLE, Joint.R_ANKLE]].any()
     masks = ((layout.parts == foot) & (layout.labels > 0) for foot in (Part.L_FOOT, Part.R_FOOT))
-    return [window.outward(np.argwhere(mask)[:, ::-1] + 0.5) for mask in masks if mask.any()]
+    return [window.outward(np.argwhere(mask)[:, ::-1] + 0.5) for mask in masks if mask.any() and standing]
 
 
 def staged(plan: Plan, image: np.ndarray, background: Image.Image, parameters: dict[str, object]) -> Result:

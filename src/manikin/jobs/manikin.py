@@ -1,11 +1,12 @@
 """The front door."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 from PIL import Image
 
 from manikin.body.lifter import Lifter
@@ -14,13 +15,13 @@ from manikin.body.postures import POSTURES, Posture
 from manikin.body.solver import scale_of
 from manikin.core.devices import one_blas_thread, pick_device
 from manikin.core.errors import InputError, NoPersonError
-from manikin.core.pose import FEWEST_JOINTS, Pose, Size
+from manikin.core.pose import FEWEST_JOINTS, Pose, Size, several_in
 from manikin.core.reading import Reading
 from manikin.core.roles import CLASSES
 from manikin.core.weights import find_weights
 from manikin.formats.keypoints import read_pose
 from manikin.formats.parsing_maps import Scheme, read_mask, read_parsing
-from manikin.formats.pictures import PhotoLike, read_photo
+from manikin.formats.pictures import PhotoLike, flattened, opened, read_photo
 from manikin.formats.skeleton import is_skeleton, read_skeleton
 from manikin.humanmoe.config import Component
 from manikin.humanmoe.inpainter import Inpainter
@@ -31,6 +32,7 @@ from manikin.jobs.drawing import checked_experts, checked_sampling, checked_seed
 from manikin.jobs.edit import Editor, check_edit
 from manikin.jobs.generate import canvas_for, generate, plan
 from manikin.jobs.mix import check_mix, in_own_photo, outfit, remarked
+from manikin.jobs.names import is_name
 from manikin.jobs.prompts import read_prompt
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
@@ -52,6 +54,16 @@ def _checked(size: str | Size | None, framing: Framing | None, method: Method = 
     if method not in get_args(Method):
         raise InputError(f"There is no method {method!r}. Choose umfuse or geometric.")
     return None if size is None else parse_size(size)
+
+
+def _recorded(result: Result, **options: object) -> Result:
+    """With the given options among its parameters. A file is only said to be there, since paths are private."""
+
+    def plain(value: object) -> bool:
+        return isinstance(value, int | float) or (isinstance(value, str) and is_name(value) and "/" not in value)
+
+    given = {name: value if plain(value) else "(a file)" for name, value in options.items() if value is not None}
+    return replace(result, parameters=result.parameters | given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +185,7 @@ class Manikin:
         prompt: str = "",
         *,
         pose: PoseLike | None = None,
-        parsing: PhotoLike | None = None,
+        parsing: PhotoLike | np.ndarray | None = None,
         labels: Scheme = "manikin",
         seed: int | None = None,
         experts: str | Sequence[str] = "all",
@@ -210,7 +222,10 @@ class Manikin:
         ground = make_background(background, None, size)
         with one_blas_thread():
             planned = plan(prompt, target, classes, size, framing, seed, options, moe.guided, self.reader, self.lifter)
-            return generate(moe, planned, chosen, self._inpainter(inpainter), ground)
+            result = generate(moe, planned, chosen, self._inpainter(inpainter), ground)
+        return _recorded(
+            result, pose=pose, parsing=parsing, framing=framing, background=background, inpainter=inpainter
+        )
 
     def edit(
         self,
@@ -218,7 +233,7 @@ class Manikin:
         *,
         region: str | None = None,
         mask: PhotoLike | None = None,
-        parsing: PhotoLike | None = None,
+        parsing: PhotoLike | np.ndarray | None = None,
         component: Component | None = None,
         prompt: str = "",
         labels: Scheme = "manikin",
@@ -260,7 +275,8 @@ class Manikin:
                 result = editor.by_text(regions.named(str(region), reading.parsing, source.name), None)
             if inpainter is not None:
                 editor.check_dressed(self.read(result.image, which=which))
-        return result
+        sampling = {"steps": steps, "guidance": guidance, "text_guidance": text_guidance, "inpainter": inpainter}
+        return _recorded(result, region=region, mask=mask, parsing=parsing, component=component, **sampling)
 
     def _inpainter(self, source: str | Path | None) -> Inpainter | None:
         return None if source is None else _load_inpainter(str(source), self.reader.device)
@@ -281,11 +297,11 @@ class Manikin:
                 raise InputError(f"The pose {str(pose)!r} is neither a file nor one of: {', '.join(POSTURES)}.")
             if Path(pose).suffix.lower() == ".json":
                 return read_pose(Path(pose), person.photos[0].size if isinstance(person, Person) else person)
-        photo = read_photo(pose)
-        if not is_skeleton(photo.pixels):
-            return self.reader.read(photo).pose
-        if not (drawn := read_skeleton(photo.pixels)).extent:
-            raise NoPersonError(
-                f"No person found in {photo.name}. A skeleton picture needs OpenPose's coloured joints."
-            )
+        with opened(pose) as (image, name):
+            on_black = np.asarray(flattened(image, "black"))
+        if not is_skeleton(on_black):
+            reading = self.read(pose)
+            return replace(reading.pose, notes=(several_in(name),) * bool(reading.notes))
+        if not (drawn := read_skeleton(on_black, name)).extent:
+            raise NoPersonError(f"No person found in {name}. A skeleton picture needs OpenPose's coloured joints.")
         return drawn

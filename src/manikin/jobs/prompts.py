@@ -1,83 +1,16 @@
 """Read a prompt: who it shows, and what it says of each garment."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 
-import numpy as np
-from torch import Tensor
-
-from manikin.core.errors import InputError
-from manikin.core.parsing import Label
-from manikin.humanmoe.text import minilm
-from manikin.imaging.colours import NAMED, from_hex
+from manikin.core.parsing import CLOTH, TOPS, Label
 from manikin.jobs import vocabulary as words
-from manikin.jobs.vocabulary import Changes, Noun
+from manikin.jobs.looks import Look
+from manikin.jobs.terms import KNOWN, MODIFIERS, split_terms
+from manikin.jobs.vocabulary import NOUNS, Noun
 
-MAX_PROMPT = 2000
-_COLOURS = {name.replace("-", " "): code for name, code in NAMED.items()}
-_TONES = {Label.HAIR: words.HAIR_COLOURS, Label.SKIN: words.SKIN_TONES}
-_MODIFIERS = {
-    *_COLOURS,
-    *words.SHADES,
-    *words.FABRICS,
-    *words.CUTS,
-    *words.BUILDS,
-    *words.HAIR_COLOURS,
-    *words.SKIN_TONES,
-}
-_KNOWN = _MODIFIERS | {*words.NOUNS, *words.PEOPLE, *words.POSES, *words.LACKING, *words.BEARDS, *words.NEGATIONS}
-_KNOWN |= {*words.AFTERWORDS, *words.BREAKS, *words.FILLERS}
-_GUESSABLE = (*words.NOUNS, *_COLOURS, *words.FABRICS)
-_ALIKE = 0.68  # the cosine from which an unknown word is taken for a known one
-
-
-@dataclass
-class Look:
-    """What a prompt says of one class."""
-
-    noun: Noun
-    colours: list[np.ndarray] = field(default_factory=list)
-    """CIELAB: the ground, and then the pattern's."""
-    fabric: str | None = None
-    cut: Changes = field(default_factory=dict)
-    said: list[str] = field(default_factory=list)
-    """The words that describe it."""
-
-    def describe(self, modifiers: list[str]) -> list[str]:
-        """Take in the words that apply, and return the rest."""
-        label, unused, shade = self.noun.label, [], None
-        tones = _TONES.get(label, {})
-        for word, following in zip(modifiers, [*modifiers[1:], ""], strict=False):
-            cuts = [cut for labels, cut in words.CUTS.get(word, {}).items() if label in labels]
-            fabric = words.FABRICS.get(word)
-            if word in words.SHADES and (following in tones or following in _COLOURS):
-                shade = word
-            elif code := tones.get(word) or (word if word[0] == "#" else _COLOURS.get(word)):
-                self.colours.append(_shaded(from_hex(code), shade))
-                shade = None
-            elif words.SHADES.get(word):
-                self.colours.append(
-                    _shaded(from_hex(NAMED["blue" if "denim" in (self.noun.fabric, following) else "grey"]), word)
-                )
-            elif cuts:
-                self.cut |= cuts[0]
-            elif fabric and label != Label.SKIN and (fabric in words.HAIR_FABRICS) == (label == Label.HAIR):
-                self.fabric = fabric
-            else:
-                unused.append(word)
-        self.said += [word for word in modifiers if word not in unused]
-        return unused
-
-
-def _shaded(colour: np.ndarray, shade: str | None) -> np.ndarray:
-    if shade is None:
-        return colour
-    light, vividness = {-1: (0.6 * colour[0], 0.75), 0: (colour[0] + 4, 1.25), 1: (0.45 * colour[0] + 52, 0.55)}[
-        words.SHADES[shade]
-    ]
-    return np.array([min(light, 96), *colour[1:] * vividness], np.float32)
+_BODY = (Label.HAIR, Label.SKIN)
 
 
 @dataclass
@@ -92,93 +25,147 @@ class Wish:
     lacking: set[Label] = field(default_factory=set)
     unused: list[str] = field(default_factory=list)
     guessed: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The words behind `person`, `bearded`, `build`, `pose` and `lacking`."""
 
     def look(self, noun: Noun) -> Look:
         return self.looks.setdefault(noun.label, Look(noun))
 
+    def disregard(self, *fields: str) -> None:
+        self.unused += [word for name in fields for word in self.sources[name]]
+
     def notes(self) -> Iterator[str]:
         for word, known in self.guessed.items():
             yield f"Took '{word}' to mean {known}."
-        if unused := dict.fromkeys(self.unused + self.loose):
+        for look in self.looks.values():
+            if len(look.colours) > 1 and (look.fabric or look.noun.fabric) == "plain":
+                yield f"Took the two colours of the {look.noun.caption} to mean stripes."
+        if unused := [word for word in dict.fromkeys(self.unused + self.loose) if word != "and"]:
             yield f"These words had no effect: {', '.join(unused)}."
 
 
-@cache
-def _meanings() -> Tensor:
-    return minilm().embed(_GUESSABLE)
+def _describes(term: str) -> bool:
+    return term in MODIFIERS or term[:1] == "#"
 
 
-def _terms(prompt: str, wish: Wish) -> Iterator[str]:
-    """The longest known run of words at each place, or the known word that is most like an unknown one."""
-    tokens = re.findall(r"#[0-9a-f]{6}\b|[^\W_]+(?:'\w+)?|[,.;]", prompt.casefold())
-    for banned, reason in ((words.UNDRESSED, "dressed people"), (words.MINORS, "adults")):
-        if found := banned.intersection(tokens):
-            raise InputError(f"Manikin draws only {reason}. Leave '{min(found)}' out of the prompt.")
-    while tokens:
-        count = next((n for n in (3, 2) if " ".join(tokens[:n]) in _KNOWN), 1)
-        term, tokens = " ".join(tokens[:count]), tokens[count:]
-        if term in _KNOWN or term[0] == "#":
-            yield term
-            continue
-        likeness, nearest = (_meanings() @ minilm().embed([term])[0]).max(0)
-        if likeness >= _ALIKE:
-            yield wish.guessed.setdefault(term, _GUESSABLE[nearest])
-        else:
-            wish.unused.append(term)
-
-
-def _describe_person(wish: Wish, modifiers: list[str]) -> None:
-    for word in modifiers:
-        if word in words.BUILDS:
-            wish.build |= words.BUILDS[word]
-        elif word in words.SKIN_TONES or word in words.HAIR_COLOURS:
-            wish.look(words.NOUNS["skin" if word in words.SKIN_TONES else "hair"]).describe([word])
-        else:
-            wish.unused.append(word)
-
-
-def read_prompt(prompt: str) -> Wish:
-    """Words describe the next noun. After `with` or `in`, those that meet no noun describe the one before."""
-    if not isinstance(prompt, str) or len(prompt) > MAX_PROMPT:
-        raise InputError(f"A prompt must be text of at most {MAX_PROMPT} characters.")
-    wish, last, after, denied = Wish(), None, False, False
-    pending: list[str] = []
-    terms = [*_terms(prompt, wish), "."]
-    for term, following in zip(terms, [*terms[1:], ""], strict=True):
-        # In `a turtleneck sweater` or `a polo dress`, the last noun is the garment.
-        if (noun := words.NOUNS.get(term)) and following in words.NOUNS and _compound(term, following):
-            wish.look(words.NOUNS[following]).cut |= {k: v for k, v in noun.cut.items() if k in ("neck", "sleeve")}
-        elif noun and denied:
-            wish.lacking.add(noun.label)
-            pending, denied = [], False
-        elif noun:
-            if noun.label in wish.looks and wish.looks[noun.label].noun not in (noun, words.NOUNS["hair"]):
-                wish.unused += [*pending, term]  # a class has one garment
-            else:
-                wish.unused += (last := wish.look(noun)).describe(pending)
-            pending, after = [], False
-        elif term in words.PEOPLE:
-            wish.person = wish.person or words.PEOPLE[term]
-            _describe_person(wish, pending)
-            pending, last = [], None
-        elif term in _MODIFIERS or term[0] == "#":
-            (wish.unused if denied and following not in (*words.NOUNS, *_MODIFIERS) else pending).append(term)
-        elif term in words.POSES:
-            wish.pose = words.POSES[term]
-        elif term in words.LACKING:
-            wish.lacking.add(words.LACKING[term])
-        elif term in words.BEARDS:
-            wish.bearded, wish.unused, pending = not denied, wish.unused + pending, []
-        elif term not in words.FILLERS:
-            listing = term in ("and", ",") and not (after and last) and following in _MODIFIERS
-            if pending and not listing:
-                (wish.unused if last else wish.loose).extend(last.describe(pending) if last else pending)
-                pending = []
-            denied = term in words.NEGATIONS or (denied and term in ("a", "an", "the"))
-            after |= term in words.AFTERWORDS
-    return wish
+def _is_colour(term: str) -> bool:
+    return term in words.COLOURS or term in words.HAIR_COLOURS or term[:1] == "#"
 
 
 def _compound(first: str, second: str) -> bool:
-    garments = Label.TOP, Label.OUTER, Label.DRESS
-    return words.NOUNS[first].label in garments and words.NOUNS[second].label in garments
+    """In `dress shoes` or `top hat`, the last noun is the thing. In `shirt jeans`, a comma was left out."""
+    if second not in NOUNS or NOUNS[first].label in _BODY:
+        return False
+    listed = NOUNS[first].label in CLOTH and NOUNS[second].label in (Label.PANTS, Label.SKIRT, Label.FOOTWEAR)
+    return first in ("dress", "suit") or not listed
+
+
+class _Reader:
+    """Words describe the next noun. After `with` or `in`, those that meet no noun describe the one before."""
+
+    def __init__(self, wish: Wish) -> None:
+        self.wish, self.after, self.denied, self.covering = wish, False, False, False
+        self.pending: list[str] = []
+        self.last: Look | None = None
+
+    def _taken(self) -> list[str]:
+        pending, self.pending = self.pending, []
+        return pending
+
+    def _noun(self, term: str, following: str) -> None:
+        wish, noun = self.wish, NOUNS[term]
+        if _compound(term, following):
+            alike = noun.label in TOPS and NOUNS[following].label in TOPS
+            wish.look(NOUNS[following]).cut |= {k: v for k, v in noun.cut.items() if alike and k in ("neck", "sleeve")}
+            wish.unused += [term] * (not alike)
+            return
+        earlier = wish.looks.get(noun.label)
+        if self.denied:
+            wish.lacking.add(noun.label)
+            wish.sources["lacking"].append(f"no {term}")
+            self.pending, self.denied = [], following in ("or", "nor")
+        elif earlier and noun.label not in _BODY and earlier.noun != noun and not self.covering:
+            wish.unused += [*self._taken(), term]  # a class has one garment
+        else:
+            if earlier and noun.label not in _BODY and earlier.noun != noun:
+                wish.unused += [*earlier.said, wish.looks.pop(noun.label).noun.caption]
+            self.last = wish.look(noun)
+            self.last.noun = self.last.noun if noun == NOUNS["hair"] else noun
+            wish.unused += self.last.describe(self._taken())
+        self.after = self.covering = False
+
+    def _person(self) -> None:
+        for word in self._taken():
+            if word in words.BUILDS:
+                self.wish.build |= words.BUILDS[word]
+                self.wish.sources["build"].append(word)
+            elif word in words.SKIN_TONES or word in words.HAIR_COLOURS:
+                self.wish.unused += self.wish.look(NOUNS["skin" if word in words.SKIN_TONES else "hair"]).describe(
+                    [word]
+                )
+            else:
+                self.wish.unused.append(word)
+        self.last = None
+
+    def _link(self, term: str, following: str) -> None:
+        if term in ("to", "into") and _describes(following):
+            self.pending, self.after = [], True
+            if self.last:
+                self.last.undyed()
+            return
+        if term in ("and", ",") and self.pending and _describes(following) and not (self.after and self.last):
+            self.pending.append("and")
+            return
+        if self.pending:
+            (self.wish.unused if self.last else self.wish.loose).extend(
+                self.last.describe(self._taken()) if self.last else self._taken()
+            )
+        if term in ("in", "wearing", "wears") and self.last and self.last.noun.label in _BODY:
+            self.last = None
+        self.denied = term in words.NEGATIONS or (self.denied and term in ("a", "an", "the", "wearing", "or", "nor"))
+        self.after |= term in words.AFTERWORDS
+        self.covering |= term == "under"
+
+    def read(self, term: str, following: str) -> None:
+        wish = self.wish
+        if term in NOUNS:
+            self._noun(term, following)
+        elif term in words.PEOPLE:
+            wish.person = wish.person or words.PEOPLE[term]
+            wish.sources["person"] += [term] * bool(words.PEOPLE[term])
+            self._person()
+        elif term in words.HAIRED and following in (*words.BREAKS, *words.AFTERWORDS) and not self.after:
+            self.pending.append(term)
+            self._person()
+        elif _describes(term):
+            (wish.unused if self.denied and not (following in NOUNS or _describes(following)) else self.pending).append(
+                term
+            )
+        elif term in words.POSES:
+            wish.pose = words.POSES[term]
+            wish.sources["pose"].append(term)
+        elif term in words.LACKING:
+            wish.lacking.add(words.LACKING[term])
+            wish.sources["lacking"].append(term)
+        elif term in words.BEARDS:
+            wish.bearded, self.denied = not self.denied, False
+            wish.sources["bearded"] += [term] * wish.bearded
+            wish.unused += self._taken() if term == "beard" else []
+        elif term not in KNOWN:
+            # It is the noun of the words before it, as in `blue eyes`; but not in `red wedding dress`.
+            joined = (
+                following in (*NOUNS, *words.PEOPLE)
+                or following not in KNOWN
+                or (_describes(following) and not (_is_colour(following) and any(map(_is_colour, self.pending))))
+            )
+            wish.unused += [term] if joined else [*self._taken(), term]
+        elif term not in words.FILLERS:
+            self._link(term, following)
+
+
+def read_prompt(prompt: str) -> Wish:
+    terms, guessed = split_terms(prompt)
+    reader = _Reader(Wish(guessed=guessed))
+    for term, following in zip([*terms, "."], [*terms[1:], ".", "."], strict=False):
+        reader.read(term, following)
+    return reader.wish

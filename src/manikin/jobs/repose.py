@@ -1,5 +1,7 @@
 """Draw a captured person in a new pose."""
 
+from dataclasses import replace
+
 from manikin.body.lifter import Lifter
 from manikin.body.person import Person
 from manikin.body.postures import Posture
@@ -49,4 +51,5 @@ def repose(
     image = make_background(background, first, size)
     if image.mode == "RGB":
         cast_shadow(image, figure_feet(camera.project(points)), camera.scale)
-    return drawn.on(image)
+    result = drawn.on(image)
+    return replace(result, notes=result.notes + pose.notes) if isinstance(pose, Pose) else result

@@ -11,8 +11,9 @@ from manikin.core.parsing import BOTTOMS, CLOTH, TOPS, Label
 from manikin.core.phrase import Phrase
 from manikin.imaging.colours import NAMED, basic_name, from_hex
 from manikin.imaging.patterns import Cloth
-from manikin.jobs.prompts import Look, Wish
-from manikin.jobs.vocabulary import HAIR_COLOURS, NOUNS, SKIN_TONES, Changes
+from manikin.jobs.looks import Look, shaded
+from manikin.jobs.prompts import Wish
+from manikin.jobs.vocabulary import HAIR_COLOURS, NOUNS, PRINTS, SKIN_TONES, Changes
 
 _USUAL = {  # the colours to choose from, when none is asked for
     Label.TOP: ("white", "cream", "grey", "black", "sky blue", "navy"),
@@ -28,7 +29,6 @@ _USUAL = {  # the colours to choose from, when none is asked for
     Label.TIE: ("wine", "navy"),
 }
 FABRIC_COLOURS = {"denim": "#41608c", "leopard": "#bf9560", "camouflage": "#62683f"}
-_PRINTS = ("striped", "pinstriped", "checked", "dotted", "floral", "leopard", "camouflage")
 _NOUN_OF = {noun.label: noun for noun in reversed(NOUNS.values())} | {Label.TOP: NOUNS["top"]}
 
 
@@ -112,7 +112,7 @@ def cloth_of(look: Look, rng: np.random.Generator) -> Cloth:
     else:
         choices = [NAMED[name] for name in _USUAL.get(label, ("black", "charcoal"))]
     usual = from_hex(FABRIC_COLOURS.get(fabric) or rng.choice(choices))
-    colour, accent = (*look.colours, None)[:2] if look.colours else (usual, None)
+    colour, accent = (*look.colours, None)[:2] if look.colours else (shaded(usual, look.shade, label), None)
     assert colour is not None
     if fabric == "denim" and basic_name(colour) == "blue":  # indigo is duller than other blues
         colour = colour * np.array([1, 0.25, 0.6], np.float32)
@@ -138,7 +138,7 @@ def phrase_for(look: Look, cloth: Cloth, guided: bool) -> Phrase:
         fabric = "straight" if fabric == "plain" else fabric
     elif label not in CLOTH:
         fabric = ""
-    elif guided and fabric in _PRINTS:
+    elif guided and fabric in PRINTS:
         fabric = "plain"
     return Phrase(label, f"{fabric} {look.noun.caption}".strip(), basic_name(cloth.colour))
 

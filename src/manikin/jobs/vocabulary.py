@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from manikin.core.parsing import Label
+from manikin.imaging.colours import NAMED
 
 T = TypeVar("T")
 Changes = dict[str, Any]
@@ -43,7 +44,7 @@ NOUNS = _spelt({
     "hoodie|sweatshirt": Noun(L.TOP, "sweatshirt", {"neck": -0.02, "ease": 1.2, "hem": -0.02}),
     "jacket|bomber|bomber jacket|anorak": Noun(L.OUTER, "jacket", _JACKET | {"hem": 0.02}),
     "blazer": Noun(L.OUTER, "blazer", _JACKET | {"hem": -0.08, "ease": 0.7}),
-    "suit": Noun(L.OUTER, "suit", _JACKET | {"hem": -0.08, "ease": 0.7, "gap": 0.035}),
+    "suit|tuxedo": Noun(L.OUTER, "suit", _JACKET | {"hem": -0.08, "ease": 0.7, "gap": 0.035}),
     "cardigan": Noun(L.OUTER, "cardigan", _JACKET | {"hem": -0.05, "neck": 0.02}, "knitted"),
     "vest|waistcoat|gilet": Noun(L.OUTER, "vest", _JACKET | {"sleeve": 0, "ease": 0.5, "hem": 0.03}),
     "coat|overcoat|trench|trench coat|parka|raincoat": Noun(L.OUTER, "coat", _COAT),
@@ -53,7 +54,7 @@ NOUNS = _spelt({
     "romper|rompers|playsuit": Noun(L.ROMPERS, "romper", _DRESS | {"hem": -0.2, "ease": 0.6}),
     "skirt": Noun(L.SKIRT, "skirt", {"hem": -0.32, "waist": 0.17, "flare": 0.6}),
     "miniskirt": Noun(L.SKIRT, "skirt", {"hem": -0.2, "waist": 0.15}),
-    "trousers|pants|slacks|chinos|joggers": Noun(L.PANTS, "pants", _LEGS | {"ease": 0.8}),
+    "trousers|pants|slacks|chinos|khakis|joggers": Noun(L.PANTS, "pants", _LEGS | {"ease": 0.8}),
     "jeans": Noun(L.PANTS, "jeans", _LEGS | {"ease": 0.4}, "denim"),
     "shorts": Noun(L.PANTS, "shorts", {"hem": -0.25, "ease": 0.9}),
     "leggings": Noun(L.LEGGINGS, "leggings", {"hem": -0.73}),
@@ -101,7 +102,7 @@ CUTS: dict[str, dict[tuple[Label, ...], Changes]] = _spelt({
     "cropped|crop": {(L.TOP, L.OUTER): {"hem": 0.19}, (L.PANTS, L.LEGGINGS): {"hem": -0.6}},
     "tucked|tucked-in": {(L.TOP,): {"hem": 0.12, "ease": 0.3}},
     "sleeveless|no sleeves|without sleeves": {_UPPER: {"sleeve": 0}},
-    "short-sleeved|short-sleeve|short sleeves": {_UPPER: {"sleeve": 0.3}},
+    "short-sleeved|short-sleeve|short sleeves|cap sleeve|cap sleeves": {_UPPER: {"sleeve": 0.3}},
     "three-quarter sleeves|elbow-length sleeves|rolled sleeves": {_UPPER: {"sleeve": 0.65}},
     "long-sleeved|long-sleeve|long sleeves": {_UPPER: {"sleeve": 0.92}},
     "v-neck|v-necked": {_UPPER: {"neck": 0.1, "pointed": True}},
@@ -110,7 +111,7 @@ CUTS: dict[str, dict[tuple[Label, ...], Changes]] = _spelt({
     "high-neck|high-necked": {_UPPER: {"neck": -0.05}},
     "tight|skinny|fitted|slim|slim-fit|pencil|bodycon": {_WORN: {"ease": 0, "flare": -0.1}},
     "loose|oversized|baggy": {_WORN: {"ease": 1.6, "flare": 0.8}},
-    "flared|wide|wide-leg|a-line|flowing|full": {(*_SKIRTS, L.PANTS, L.OUTER): {"flare": 1.5}},
+    "flared|boot cut|bootcut|wide|wide-leg|a-line|flowing|full": {(*_SKIRTS, L.PANTS, L.OUTER): {"flare": 1.5}},
     "high-waisted": {(L.SKIRT, L.PANTS, L.LEGGINGS): {"waist": 0.21}},
     "open|unbuttoned": {(L.OUTER,): {"gap": 0.075}},
     "closed|buttoned|zipped": {(L.OUTER,): {"gap": 0}},
@@ -124,6 +125,8 @@ FABRICS = _spelt({
     "leather|shiny|silk|satin": "leather", "fur|furry": "fur",
     "straight": "straight", "wavy": "wavy", "curly": "curly",
 })  # fmt: skip
+PRINTS = ("striped", "pinstriped", "checked", "dotted", "floral", "leopard", "camouflage")
+COLOURS = _spelt(NAMED)
 HAIR_FABRICS = ("straight", "wavy", "curly")
 SHADES = _spelt({"dark|deep|darker": -1, "light|pale|pastel|lighter": 1, "bright|vivid": 0})
 HAIR_COLOURS = _spelt({
@@ -135,7 +138,7 @@ SKIN_TONES = _spelt({
     "dark|black|deep": "#63402f",
 })  # fmt: skip
 PEOPLE = _spelt({
-    "woman|lady|female|she|businesswoman": "woman", "man|gentleman|male|guy|he|businessman": "man",
+    "woman|women|lady|female|she|businesswoman": "woman", "man|men|gentleman|male|guy|he|businessman": "man",
     "person|model|someone|adult": "",
 })  # fmt: skip
 BUILDS: dict[str, dict[str, float]] = _spelt({
@@ -146,7 +149,9 @@ BUILDS: dict[str, dict[str, float]] = _spelt({
 })  # fmt: skip
 POSES = _spelt({
     "standing": "stand", "walking": "walk", "waving": "wave", "arms crossed|crossed arms|arms folded": "arms-crossed",
-    "legs crossed|crossed legs": "legs-crossed", "hands on hips": "hands-on-hips", "hand on hip": "hand-on-hip",
+    "legs crossed|crossed legs": "legs-crossed",
+    "hands on hips|hands on her hips|hands on his hips": "hands-on-hips",
+    "hand on hip|hand on her hip|hand on his hip": "hand-on-hip",
     "from behind|back view": "back", "in profile|side view": "side", "arms up|arms raised": "arms-up",
 })  # fmt: skip
 LACKING = _spelt({"bald": L.HAIR, "barefoot|bare feet": L.FOOTWEAR})
@@ -155,60 +160,24 @@ NEGATIONS = ("no", "not", "without")
 AFTERWORDS = ("with", "in", "is", "are")
 """What follows one of these may describe the garment before it."""
 BREAKS = (
-    "and",
-    ",",
-    ".",
-    ";",
-    "a",
-    "an",
-    "the",
-    "wearing",
-    "wears",
-    "over",
-    "under",
-    "carrying",
-    "holding",
-    "her",
-    "his",
-)
-FILLERS = frozenset(
-    [
-        "of",
-        "pair",
-        "photo",
-        "picture",
-        "print",
-        "pattern",
-        "coloured",
-        "colored",
-        "colour",
-        "color",
-        "dressed",
-        "who",
-        "has",
-        "their",
-        "make",
-        "it",
-        "to",
-        "change",
-        "into",
-    ]
-)
+    "and", "or", "nor", ",", ".", ";", "a", "an", "the", "her", "his", "wearing", "wears", "carrying", "holding",
+    "over", "under", "on", "at", "against", "to", "into",
+)  # fmt: skip
+FILLERS = _spelt({
+    "of|pair|photo|picture|print|pattern|coloured|colored|colour|color|dressed|who|has|their|make|it|change|from": None,
+    "full body|full length photo|full length shot": None,
+}).keys()  # fmt: skip
+HAIRED = ("blonde", "blond", "brunette", "redhead")
+"""By themselves, these are people."""
+UNGUESSED = _spelt({
+    "hand|hands|hips|arms|legs|feet|eyes|head|park|swimsuit|bikini|earrings|bracelet|tie-dye|buttons|sleeves": None
+}).keys()  # fmt: skip
+"""Like a known word to the text encoder, but not in meaning."""
 UNDRESSED = frozenset(["naked", "nude", "nudity", "topless", "bottomless", "shirtless", "undressed", "unclothed"])
-MINORS = frozenset(
-    [
-        "child",
-        "children",
-        "kid",
-        "kids",
-        "boy",
-        "girl",
-        "toddler",
-        "teen",
-        "teenage",
-        "teenager",
-        "minor",
-        "schoolgirl",
-        "schoolboy",
-    ]
-)
+MINORS = _spelt({"child|children|kid|kids|boy|boys|girl|girls|toddler|minor|schoolgirl|schoolboy": None})
+MINORS |= _spelt({"teen|teens|teenage|teenager": None})
+HARMLESS = {
+    r"\bnude(?= (high )?(heels|pumps|shoes|sandals|flats|boots|bag|belt|tights|stockings)\b)": "beige",
+    r"\bboy(?= shorts\b)|\bkid(?= gloves\b)": "",
+}
+"""Phrases that hold a refused word, and what to read in its place."""

@@ -10,7 +10,7 @@ from manikin.apps.batch.workers import Runner
 from manikin.apps.options import complain
 from manikin.apps.orders import Order, Outcome
 from manikin.apps.run import tell
-from manikin.formats.gallery import Card, write_gallery
+from manikin.formats.gallery import Card, check_gallery, write_gallery
 
 
 @dataclass
@@ -63,6 +63,7 @@ def _waves(lines: Iterable[Line], protected: Iterable[Path], report: Report) -> 
 
 
 def run_batch(lines: Iterable[Line], runner: Runner, ledger: Ledger, sheet: Path, source: Path) -> Report:
+    check_gallery(sheet)
     report = Report()
     failed: set[Path] = set()
     try:

@@ -4,6 +4,7 @@ import html
 import os
 import re
 import secrets
+import shutil
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -67,4 +68,7 @@ class Backend:
 def published(image: Image.Image, name: str, parameters: dict[str, Any] | None = None) -> str:
     """A lossless PNG, under a name that nobody could guess."""
     write_picture(image, path := Path(os.environ["GRADIO_TEMP_DIR"], secrets.token_hex(32), f"{name}.png"), parameters)
+    sweeper = threading.Timer(LIFETIME, shutil.rmtree, (path.parent, True))  # Gradio clears only what it stored itself
+    sweeper.daemon = True
+    sweeper.start()
     return str(path)

@@ -101,9 +101,18 @@ _previews = cache(lambda: [draw_posture(name) for name in POSTURES])
 class PosePicker:
     def __init__(self, backend: Backend, name: str, first: str = "walk") -> None:
         pictures = gr.Gallery(
-            _previews(), show_label=False, columns=8, allow_preview=False, interactive=False, height="auto",
-            object_fit="contain", buttons=[], elem_classes="postures", elem_id=f"{name}-postures",
-        )  # fmt: skip
+            _previews(),
+            show_label=False,
+            columns=8,
+            allow_preview=False,
+            interactive=False,
+            height="auto",
+            selected_index=list(POSTURES).index(first),
+            object_fit="contain",
+            buttons=[],
+            elem_classes="postures",
+            elem_id=f"{name}-postures",
+        )
         with gr.Accordion("Drag the joints, or upload a pose", open=False):
             self.canvas = gr.HTML(
                 _built_in(first),

@@ -60,10 +60,10 @@ class Advanced:
 
 
 class Output:
-    """A result, its notes, and what can be done with it next."""
+    """A job's button, its result and notes, and what can be done with it next."""
 
-    def __init__(self, name: str, beside: str) -> None:
-        self.name = name
+    def __init__(self, name: str, title: str, beside: str) -> None:
+        self.name, self.go = name, gr.Button(title, variant="primary", elem_id=f"{name}-go")
         with gr.Row():
             self.beside, self.picture = (
                 gr.Image(
@@ -99,9 +99,9 @@ class Output:
             self.download: gr.DownloadButton(value=path, interactive=True),
         }
 
-    def on(self, button: gr.Button, job: Callable[[dict], dict], inputs: set, *more: gr.components.Component) -> None:
+    def on(self, job: Callable[[dict], dict], inputs: set, *more: gr.components.Component) -> None:
         outputs = [self.picture, self.beside, self.notes, self.download, *more]
-        button.click(
+        self.go.click(
             plainly(job),
             inputs,
             outputs,

@@ -51,6 +51,7 @@ def repose_tab(backend: Backend, people: gr.State) -> Tab:
                         object_fit="contain",
                         interactive=bool(value),
                         elem_id=name,
+                        elem_classes="photos",
                         buttons=[],
                         format="png",
                     )
@@ -61,9 +62,8 @@ def repose_tab(backend: Backend, people: gr.State) -> Tab:
                 )
             picker = PosePicker(backend, "repose")
             background = gr.Radio(_BACKGROUNDS, value="", label="Background")
-            go = gr.Button("Re-pose", variant="primary", elem_id="repose-go")
         with gr.Column():
-            output = Output("repose", "Which photo gave what")
+            output = Output("repose", "Re-pose", "Which photo gave what")
 
     @plainly
     def capture(given: list | None, known: dict) -> list[Image.Image]:
@@ -81,7 +81,7 @@ def repose_tab(backend: Backend, people: gr.State) -> Tab:
         return output.shown(result, result.explanation)
 
     gr.on([photos.change, gr.context.Context.root_block.load], capture, [photos, people], read, **MODELS)
-    output.on(go, run, {photos, picker.canvas, background, people})
+    output.on(run, {photos, picker.canvas, background, people})
     return Tab(output, photos)
 
 
@@ -97,9 +97,8 @@ def mix_tab(backend: Backend, people: gr.State) -> Tab:
             posed = gr.Checkbox(label="In a new pose")
             with gr.Column(visible=False) as poses:
                 picker = PosePicker(backend, "mix")
-            go = gr.Button("Mix", variant="primary", elem_id="mix-go")
         with gr.Column():
-            output = Output("mix", "Which photo gave what")
+            output = Output("mix", "Mix", "Which photo gave what")
 
     def run(values: dict) -> dict:
         wearer = backend.captured([_needed(values[person])], values[people])
@@ -112,7 +111,7 @@ def mix_tab(backend: Backend, people: gr.State) -> Tab:
         return output.shown(result, result.explanation)
 
     _switch(posed, {True: poses})
-    output.on(go, run, {person, *donors.values(), posed, picker.canvas, people})
+    output.on(run, {person, *donors.values(), posed, picker.canvas, people})
     return Tab(output, person)
 
 
@@ -128,9 +127,8 @@ def generate_tab(backend: Backend, people: gr.State) -> Tab:
             with gr.Column(visible=False) as painting:
                 painter = Painter("generate")
             advanced = Advanced("generate", experts=True)
-            go = gr.Button("Generate", variant="primary", elem_id="generate-go")
         with gr.Column():
-            output = Output("generate", "Parsing map")
+            output = Output("generate", "Generate", "Parsing map")
 
     def run(values: dict) -> dict:
         pose = picker.pose(values[picker.canvas]) if values[shapes] == "a pose" else None
@@ -142,7 +140,7 @@ def generate_tab(backend: Backend, people: gr.State) -> Tab:
         return output.shown(result, parsing_image(result.parsing)) | start
 
     _switch(shapes, {"a pose": poses, "a parsing map": painting})
-    output.on(go, run, {prompt, shapes, picker.canvas, painter.canvas, *advanced.fields.values()}, painter.canvas)
+    output.on(run, {prompt, shapes, picker.canvas, painter.canvas, *advanced.fields.values()}, painter.canvas)
     return Tab(output, None)
 
 
@@ -157,9 +155,8 @@ def edit_tab(backend: Backend, people: gr.State) -> Tab:
             component = gr.Radio(list(COMPONENTS), value="face", label="Component", visible=False)
             prompt = gr.Textbox("blue striped", label="Prompt", elem_id="edit-prompt")
             advanced = Advanced("edit", experts=False)
-            go = gr.Button("Edit", variant="primary", elem_id="edit-go")
         with gr.Column():
-            output = Output("edit", "Before")
+            output = Output("edit", "Edit", "Before")
 
     @plainly
     def read(path: str | None) -> tuple[Value, gr.Dropdown]:
@@ -181,8 +178,9 @@ def edit_tab(backend: Backend, people: gr.State) -> Tab:
         return output.shown(result, values[photo])
 
     gr.on([photo.change, gr.context.Context.root_block.load], read, photo, [painter.canvas, region], **MODELS)
+    mode.input(lambda: "", None, prompt, queue=False)
     _switch(mode, {"text": region, "parsing map": painting, "component": component})
-    output.on(go, run, {photo, mode, region, painter.canvas, component, prompt, *advanced.fields.values()})
+    output.on(run, {photo, mode, region, painter.canvas, component, prompt, *advanced.fields.values()})
     return Tab(output, photo)
 
 
