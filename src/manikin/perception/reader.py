@@ -22,6 +22,7 @@ from manikin.perception.backbone import Backbone
 from manikin.perception.look import Look
 from manikin.perception.network import OUTSIDE, Maps, PerceptionNet, crop_window, extract_features
 from manikin.perception.people import find_people
+from manikin.perception.scraps import absorbed
 
 MAP_SIDE = 512
 SMALLEST_PHOTO = 16
@@ -115,11 +116,13 @@ def decode(look: Look, photo: Photo, worn: np.ndarray | None = None) -> Reading:
         else maps.labels - 30 * torch.from_numpy(~worn & (np.arange(len(Label)) > 0))[:, None, None]
     )
     cutout = cut_out(photo.pixels[top:bottom, left:right], regrid(look.matte()))
-    person = cv2.resize(cutout[..., 3], window.size, interpolation=cv2.INTER_AREA) > 127
+    small, parts = cv2.resize(cutout, window.size, interpolation=cv2.INTER_AREA), classes(maps.parts)
+    person = small[..., 3] > 127
     surface = regrid(maps.surface.permute(1, 2, 0).numpy())
     surface[..., 0] = (surface[..., 0] / 2 + 0.5).clip(0, 1)
     front = float(maps.front.sigmoid())
-    return Reading(photo, pose, front, window, cutout, classes(labels), classes(maps.parts), surface, person)
+    worn_as = absorbed(classes(labels), parts, person, small[..., :3])
+    return Reading(photo, pose, front, window, cutout, worn_as, parts, surface, person)
 
 
 def _pose(look: Look, photo: Photo) -> Pose:

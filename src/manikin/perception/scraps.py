@@ -1,0 +1,33 @@
+"""Give a small patch that was read as something else to the garment round it, if it has that garment's colour."""
+
+import cv2
+import numpy as np
+
+from manikin.core.parsing import CLOTH, Label, Part, among
+from manikin.imaging.colours import to_lab
+from manikin.imaging.ops import dilate
+
+_SCRAP = 0.022  # of the person
+_ALIKE = 9
+_MOST = 60  # patches of one class that are looked at
+
+
+def absorbed(labels: np.ndarray, parts: np.ndarray, person: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    labels = labels.copy()
+    for label in set(np.unique(labels[person])) & {*CLOTH, Label.SKIN, Label.BAG, Label.NECKWEAR}:
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(
+            ((labels == label) & person).view(np.uint8), connectivity=4
+        )
+        for piece in np.flatnonzero(stats[:_MOST, cv2.CC_STAT_AREA] < _SCRAP * person.sum()):
+            x, y, width, height = stats[piece, :4]
+            near = np.s_[max(y - 5, 0) : y + height + 5, max(x - 5, 0) : x + width + 5]
+            own, around = pieces[near] == piece, labels[near] * person[near]
+            ring = dilate(own, 4) & ~own & among(around, *CLOTH) & (around != label)
+            # Skin of the cloth's colour may yet be a hand, or a neckline.
+            bare = label == Label.SKIN and not among(parts[near][own], Part.TORSO, Part.SKIRT).all()
+            if ring.any() and not bare and not (label == Label.SKIN and among(around, Label.FACE, Label.HAIR).any()):
+                other = np.bincount(around[ring]).argmax()
+                first, second = to_lab([np.median(colours[near][at], 0) for at in (own, ring & (around == other))])
+                if np.linalg.norm((first - second) * (0.6, 1, 1)) < _ALIKE:
+                    labels[near][own] = other
+    return labels
