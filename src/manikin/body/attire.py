@@ -28,7 +28,7 @@ _ORDER = (
     Label.BELT, Label.TIE, Label.NECKLACE, Label.OUTER, Label.NECKWEAR, Label.GLOVES, Label.HAIR, Label.HEADWEAR,
     Label.EYEGLASS,
 )  # fmt: skip
-_LEG_RINGS = ("thigh", -0.15, 0.2, 0.2), ("knee", -0.36, 1.1, 0.6), ("calf", -0.5, 0.6, 0.9), ("ankle", -0.65, 1.5, 1.6)
+_LEG_RINGS = ("thigh", -0.15, 0.1, 0.1), ("knee", -0.36, 0.8, 0.3), ("calf", -0.5, 0.4, 0.5), ("ankle", -0.65, 1.4, 1.3)
 _UPPER = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
 
 
@@ -93,7 +93,7 @@ class Attire:
                 )
             )
         long = bool(hair and hair.hem < 0.64)
-        volume = -0.2 if hair is None else hair.flare + 0.25 * long
+        volume = -0.2 if hair is None else min(hair.flare, 0.5) + 0.25 * long
         shape |= {"long_hair": 1.0 * long, "crown": volume + 0.5 * bool(hat), "hair_sides": volume + 0.6 * long - 0.3}
         shape |= {"hair_back": volume + 0.2, "brim": hat.flare if hat else 0, "collar": 0.3 * (upper.neck < 0)}
         shape |= {name: shape[name] + value for name, value in self.build.items()}

@@ -13,7 +13,7 @@ from manikin.core.parsing import CLOTH, Label, among
 from manikin.core.pose import Joint, Pose, Size
 from manikin.imaging.borders import rounded
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import blur, displace, nearest
+from manikin.imaging.ops import blur, dilate, displace, nearest
 
 _STANDS_OFF = np.zeros(len(Label), np.float32)
 """Metres by which each class widens the figure's outline, which gives a cuff or a hem its step."""
@@ -34,21 +34,24 @@ def draw_dummy(figure: Figure, alpha: np.ndarray, classes: np.ndarray, stance: S
     return Layout(labels, surface, Pose(projected[LANDMARKS, :2], np.ones(len(Joint)), size), stance.camera.scale)
 
 
-def creased(layout: Layout, rng: np.random.Generator) -> np.ndarray:
-    """The classes, with the uneven outlines and hems of real cloth and hair."""
+def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray:
+    """The classes, with the uneven outlines and hems of real cloth and hair. Hair stands `mane` metres further off."""
     size, scale = layout.size, layout.scale
 
     def noise(across: float, down: float) -> np.ndarray:
         return smooth_noise(size, (int(size[0] / scale / across) + 1, int(size[1] / scale / down) + 1), rng)
 
-    distance, closest = nearest(layout.labels > 0)
-    labels = layout.labels.take(closest)
+    labels, hair = layout.labels.copy(), layout.labels == Label.HAIR
+    hanging = dilate(dilate(hair, 0.04 * scale), -0.04 * scale)  # it falls to the shoulders in one piece
+    labels[hanging & among(labels, Label.BACKGROUND, *CLOTH) | dilate(hair, mane * scale) & (labels == 0)] = Label.HAIR
+    distance, closest = nearest(labels > 0)
+    labels = labels.take(closest)
     labels *= distance <= scale * _STANDS_OFF.take(labels) * (
         1 + 0.15 * noise(0.1, 0.035) + 0.3 * noise(0.15, 0.12)
     ).clip(0)
-    cloth, hair = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
-    hair *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
-    drop = cloth * (0.001 * noise(0.035, 0.2) + 0.004 * noise(0.12, 0.2)) + hair * 0.004 * noise(0.01, 0.08)
+    cloth, locks = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
+    locks *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
+    drop = cloth * (0.0005 * noise(0.035, 0.2) + 0.004 * noise(0.12, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
     labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
     return rounded(labels, 0.0028 * scale)
 

@@ -8,8 +8,8 @@ import numpy as np
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
-from manikin.humanmoe.guide import limb_depth
-from manikin.imaging.ops import blur, ramp
+from manikin.humanmoe.guide import border_depth, limb_depth
+from manikin.imaging.ops import blur, dilate, ramp
 from manikin.imaging.patterns import PATTERNS, Cloth, printed
 
 _ARMS = {
@@ -29,15 +29,20 @@ def _along_arm(points: np.ndarray, joints: np.ndarray) -> np.ndarray:
 
 
 def cloth_places(layout: Layout, folds: np.ndarray) -> np.ndarray:
-    """(H, W, 2) each pixel's place on its cloth, in metres. A print bends round a limb, and dips into a fold."""
+    """(H, W, 3) as `printed` takes them. A print bends round a limb, and dips into a fold."""
     scale, pose = layout.scale, layout.pose
     x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) / np.float32(scale) for side in layout.size))
     for part, joints in _ARMS.items():
         own = blur(((layout.parts == part) & (layout.surface[..., 1] > 45)).astype(np.float32), 0.008 * scale) > 0.5
         if pose.known[joints].all():
             x[own], y[own] = _along_arm(np.column_stack([x[own], y[own]]), pose.points[joints] / scale).T
-    y -= 0.06 * blur(np.sqrt(limb_depth(layout).clip(max=0.15)), 0.004 * scale)
-    return np.dstack([x, y]) + blur(folds, 0.005 * scale)[..., None] * np.array([0.003, -0.0035], np.float32)
+    depth, folds = limb_depth(layout), blur(folds, 0.005 * scale)
+    before = among(layout.labels, Label.BAG, Label.HAIR) | among(layout.parts, Part.L_HAND, Part.R_HAND) & (
+        layout.labels > 0
+    )
+    seam = border_depth(layout) + 0.2 * blur(dilate(before, 0.025 * scale).astype(np.float32), 0.006 * scale)
+    y -= 0.06 * blur(np.sqrt(depth.clip(max=0.15)), 0.004 * scale)
+    return np.dstack([x + 0.003 * folds, y - 0.0035 * folds, blur(seam, 0.003 * scale)])
 
 
 def colour_map(layout: Layout, cloths: Mapping[Label, Cloth], folds: np.ndarray, seed: int) -> np.ndarray:

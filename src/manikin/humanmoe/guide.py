@@ -27,6 +27,11 @@ def _metres_from(mask: np.ndarray, scale: float) -> np.ndarray:
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 1e4) / np.float32(scale)
 
 
+def border_depth(layout: Layout) -> np.ndarray:
+    """(H, W) metres to the border of the pixel's material."""
+    return _metres_from(_edges(MATERIAL.take(layout.labels)), layout.scale)
+
+
 def limb_depth(layout: Layout) -> np.ndarray:
     """(H, W) metres to the outline of the pixel's limb or trunk."""
     labels, parts = layout.labels, layout.parts
@@ -67,8 +72,7 @@ def _laid_face(layout: Layout) -> np.ndarray:
 def draw_guide(layout: Layout) -> np.ndarray:
     """(H, W, 3) uint8, as `Neutral.picture`."""
     labels, pose = layout.labels, layout.pose
-    border = _metres_from(_edges(MATERIAL.take(labels)), layout.scale)
-    shade = 0.3 - 0.7 * np.exp(-limb_depth(layout) / 0.025) - 0.3 * np.exp(-border / 0.006)
+    shade = 0.3 - 0.7 * np.exp(-limb_depth(layout) / 0.025) - 0.3 * np.exp(-border_depth(layout) / 0.006)
     neutral = np.zeros((*labels.shape, 3), np.float32)
     neutral[..., 0] = shade * (labels > 0)
     face = labels == Label.FACE

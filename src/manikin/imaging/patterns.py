@@ -97,8 +97,8 @@ def _floral(cloth: Cloth, rng: np.random.Generator) -> np.ndarray:
 
 
 def _leopard(cloth: Cloth, rng: np.random.Generator) -> np.ndarray:
-    spots, gaps = smooth_noise(_SIZE, (26, 26), rng), smooth_noise(_SIZE, (50, 50), rng)
-    rings = ramp(spots, 0.35, 0.5) * ramp(spots, 1.35, 1.15) * ramp(gaps, -0.9, -0.6)
+    spots, gaps = smooth_noise(_SIZE, (44, 44), rng), smooth_noise(_SIZE, (70, 70), rng)
+    rings = ramp(spots, 0.1, 0.3) * ramp(spots, 1.35, 1.15) * ramp(gaps, -0.9, -0.6)
     return cloth.mixed(
         np.maximum(rings, 0.35 * (spots > 1)), from_hex("#211a16" if cloth.colour[0] > 30 else "#b89a6a")
     )
@@ -112,7 +112,7 @@ def _camouflage(cloth: Cloth, rng: np.random.Generator) -> np.ndarray:
 
 
 def _denim(cloth: Cloth, rng: np.random.Generator) -> np.ndarray:
-    grains = ((2.6, (190, 40)), (3.2, (190, 190)), (1.6, (50, 12)), (1.6, (5, 9)))
+    grains = ((2.0, (190, 30)), (3.8, (190, 190)), (0.8, (50, 12)), (1.6, (5, 9)))
     return cloth.lightened(np.sum([gain * smooth_noise(_SIZE, cells, rng) for gain, cells in grains], 0))
 
 
@@ -125,6 +125,19 @@ def _lace(cloth: Cloth, rng: np.random.Generator) -> np.ndarray:
     return cloth.mixed(0.3 * ramp(np.tile(np.hstack([motif, motif[:, ::-1]]), (1, 4)), 0.6, 0.9))
 
 
+def _stitched(colours: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Denim's seams are sewn twice in pale thread, and wear light where they pucker."""
+    across, down, depth = places.T
+    thread = np.sum([np.exp(-np.square((depth - row) / 0.0017)) for row in (0.011, 0.019)], 0)
+    puckers = np.exp(-np.square((depth - 0.012) / 0.011)) * (
+        0.3 + np.sin(330 * (down + across) + 2 * np.sin(140 * down))
+    )
+    colours[:, 0] = (colours[:, 0] + 3.5 * puckers + 5 * ramp(depth, 0.025, 0.08) - 2).clip(1, 99)
+    return colours + 0.22 * thread[:, None] * (
+        from_hex("#cfb48a" if colours[:, 0].mean() < 62 else "#5c4a33") - colours
+    )
+
+
 PATTERNS: dict[str, Callable[[Cloth, np.random.Generator], np.ndarray]] = {
     "striped": _striped, "pinstriped": _pinstriped, "checked": _checked, "dotted": _dotted, "floral": _floral,
     "leopard": _leopard, "camouflage": _camouflage, "denim": _denim, "knitted": _knitted, "lace": _lace,
@@ -132,7 +145,7 @@ PATTERNS: dict[str, Callable[[Cloth, np.random.Generator], np.ndarray]] = {
 
 
 def printed(cloth: Cloth, places: np.ndarray, scale: float, rng: np.random.Generator) -> np.ndarray:
-    """(N, 3) CIELAB at (N, 2) places on the cloth, in metres, for a picture of `scale` pixels to the metre."""
+    """(N, 3) CIELAB for a picture of `scale` pixels to the metre, at (N, 3) metres across, down, and from a seam."""
     if cloth.pattern not in PATTERNS:
         return np.broadcast_to(cloth.colour, (len(places), 3))
     side = int(np.clip(1.3 * SPAN * scale, 16, _SIDE))
@@ -140,4 +153,5 @@ def printed(cloth: Cloth, places: np.ndarray, scale: float, rng: np.random.Gener
         PATTERNS[cloth.pattern](cloth, rng).astype(np.float32), (side, side), interpolation=cv2.INTER_AREA
     )
     tile[..., 0] = tile[..., 0].clip(1, 99)
-    return sample(tile, places / SPAN % 1 * side, border=cv2.BORDER_WRAP)
+    colours = sample(tile, places[:, :2] / SPAN % 1 * side, border=cv2.BORDER_WRAP)
+    return _stitched(colours, places) if cloth.pattern == "denim" and len(places) else colours

@@ -68,7 +68,8 @@ def from_attire(
     layout = attire.layout(Stance(stance.turns, camera), window.size)
     if not layout.labels.any():
         raise OffCanvasError
-    layout = replace(layout, labels=creased(layout, rng))
+    mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
+    layout = replace(layout, labels=creased(layout, rng, mane))
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
 
 

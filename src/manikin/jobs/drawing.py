@@ -14,6 +14,7 @@ from manikin.core.window import Window, whole
 from manikin.humanmoe.colouring import colour_map, softened
 from manikin.humanmoe.config import Component, Sampling
 from manikin.humanmoe.inpainter import Inpainter
+from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.pipeline import Brief, HumanMoE, composed
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import to_rgb
@@ -60,7 +61,7 @@ def working_window(layout: Layout, scale: float) -> Window:
 
 def coloured(neutral: np.ndarray, layout: Layout, cloths: Mapping[Label, Cloth], seed: int) -> np.ndarray:
     """(H, W, 3) uint8 at the layout's size. The colours run on past the outline."""
-    folds = from_bytes(cv2.resize(neutral, layout.size, interpolation=cv2.INTER_CUBIC))
+    folds = lit(from_bytes(cv2.resize(neutral, layout.size, interpolation=cv2.INTER_CUBIC)), layout)
     colours = colour_map(layout, cloths, folds[..., 0], seed).reshape(-1, 3).take(nearest(layout.labels > 0)[1], axis=0)
     return to_rgb(dye(folds, softened(colours, layout)))
 

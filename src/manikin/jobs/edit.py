@@ -19,7 +19,7 @@ from manikin.humanmoe.neutral import MATERIAL
 from manikin.humanmoe.pipeline import Brief, HumanMoE, composed
 from manikin.imaging.colours import to_rgb
 from manikin.imaging.dye import dye, from_bytes
-from manikin.imaging.ops import blur, dilate, ramp
+from manikin.imaging.ops import blur, dilate
 from manikin.imaging.patches import uncovered
 from manikin.imaging.patterns import PATTERNS, Cloth, printed
 from manikin.imaging.recolour import folds_of
@@ -138,7 +138,7 @@ class Editor:
 
     def by_text(self, labels: list[Label], limit: np.ndarray | None) -> Result:
         """`limit` is (H, W) from 0 to 1: how far each of the photo's pixels may change."""
-        sitting, looks = Sitting.of(self.reading, self.scale, self.moe.scale, labels), self._looks(labels)
+        sitting, looks = Sitting.of(self.reading, self.scale, self.moe.scale), self._looks(labels)
         if not (new := self._cloths(sitting, looks)) and not self.inpainter:
             raise InputError(
                 f"The prompt {self.prompt!r} names no colour, pattern or material for it. Try 'blue striped'."
@@ -165,7 +165,7 @@ class Editor:
             raise InputError(f"The parsing map is the one that {reading.photo.name} has already. Repaint a part of it.")
         labels = np.where(changed, labels, old)
         painted = [Label(label) for label in np.unique(labels[changed]) if label]
-        sitting = Sitting.of(reading, self.scale, self.moe.scale, painted, labels)
+        sitting = Sitting.of(reading, self.scale, self.moe.scale, labels)
         layout, scale = sitting.layout, sitting.layout.scale
         _refuse_bare(layout, sitting.before)
         # A mask's border is never exact, so a rim of what was taken away goes with it. So does an old hem.
@@ -187,13 +187,11 @@ class Editor:
             image = cv2.blendLinear(figure, image, person, 1 - person)
         pixels = reading.photo.pixels.copy()
         if hole.any():
-            crop = sitting.crop(hole)
-            weight = crop.cut(ramp(blur(hole.astype(np.float32), 1), 0.3, 0.9))
-            pixels[crop.place] = cv2.blendLinear(crop.cut(image), pixels[crop.place], weight, 1 - weight)
+            sitting.feather(image, hole, 1, pixels)
         return self._result(pixels, labels)
 
     def by_component(self, component: Component) -> Result:
-        sitting = Sitting.of(self.reading, self.scale, self.moe.scale, ()).for_an_expert()
+        sitting = Sitting.of(self.reading, self.scale, self.moe.scale).for_an_expert()
         looks = self._looks(
             [
                 label
@@ -209,7 +207,11 @@ class Editor:
                 self.reading.parsing,
                 self.reading.photo.name,
             )
-        mask = np.any([mask for _, mask in parts], 0)
+        mask, scale = np.any([mask for _, mask in parts], 0), sitting.layout.scale
+        # The photo's own hair and jaw are better than any that the expert draws.
+        if features := component == "face" and Label.HAIR not in new:
+            inner = dilate(mask & (sitting.layout.labels != Label.HAIR), -0.007 * scale)
+            mask = inner if inner.any() else mask
         picture, seams = composed(sitting.start(self.moe.guided), parts)
         if not self.inpainter:
             picture = self.moe.repair(brief, picture, seams & mask)
@@ -217,7 +219,10 @@ class Editor:
         if self.inpainter:
             image = self.inpainter.repair(np.where(mask[..., None], image, sitting.image), seams, self.seed)
         pixels = self.reading.photo.pixels.copy()
-        self._replaced(sitting, mask, image, pixels)
+        if features:
+            sitting.feather(image, mask, 0.005 * scale, pixels)
+        else:
+            self._replaced(sitting, mask, image, pixels)
         return self._result(pixels, self.reading.parsing)
 
     def check_dressed(self, after: Reading) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from manikin.core.parsing import Label
-from manikin.imaging.colours import BASIC, from_hex
+from manikin.imaging.colours import BASIC, from_hex, to_lab, to_rgb
 from manikin.jobs import vocabulary as words
 from manikin.jobs.vocabulary import Changes, Noun
 
@@ -18,8 +18,9 @@ def shaded(colour: np.ndarray, shade: str | None, label: Label) -> np.ndarray:
     way = words.SHADES[shade]
     if label in _TONES:
         return np.array([np.clip(colour[0] + 14 * way, 10, 86), *colour[1:]], np.float32)
-    light, vividness = {-1: (0.6 * colour[0], 0.75), 0: (colour[0] + 4, 1.25), 1: (0.45 * colour[0] + 52, 0.55)}[way]
-    return np.array([min(light, 96), *colour[1:] * vividness], np.float32)
+    if way > 0:  # in CIELAB, a paler blue would turn violet
+        return to_lab(0.45 * to_rgb(colour) + 0.55 * np.array([222, 232, 236]))
+    return (colour * ((0.6, 0.75, 0.75) if way else (1.05, 1.25, 1.25))).clip(max=(96, 127, 127)).astype(np.float32)
 
 
 @dataclass

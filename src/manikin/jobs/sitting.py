@@ -1,6 +1,6 @@
 """A photo under edit, at the two sizes that an edit works at."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from manikin.core.reading import Reading
 from manikin.core.window import Window, mask_box
 from manikin.humanmoe.colouring import colour_map, softened
 from manikin.humanmoe.faces import aligned
+from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.neutral import MATERIAL, Neutral, neutralise
 from manikin.imaging.borders import blur_within, rounded, snapped
 from manikin.imaging.colours import to_lab, to_rgb
@@ -23,36 +24,14 @@ from manikin.imaging.quilt import SWATCH, quilt
 from manikin.imaging.recolour import Matte, region_matte
 
 _PRINTED = 0.75  # the fine detail, in folds, from which a garment is taken to have a print
-_SCRAP = 0.012  # square metres
 
 
-def _tidied(image: np.ndarray, layout: Layout, wanted: Collection[Label]) -> np.ndarray:
-    """The classes with their borders on the picture's edges, and without scraps that are the cloth beside them.
-
-    A `wanted` class keeps its scraps.
-    """
+def _tidied(image: np.ndarray, layout: Layout) -> np.ndarray:
+    """The classes, with their borders on the picture's edges."""
     read, scale = layout.labels, layout.scale
     labels = snapped(image, read, np.ones(read.shape, bool), 0.014 * scale)
     features = dilate(read == Label.FACE, -0.008 * scale)  # eyes and brows have the colour of the hair
-    labels = np.where(features | among(read, *BARE) & among(labels, *BARE), read, labels)
-    lab, trunk = to_lab(image), among(layout.parts, Part.TORSO, Part.SKIRT)
-    for label in sorted({*CLOTH, Label.SKIN, Label.BAG, Label.NECKWEAR} - {*wanted}):
-        count, pieces, stats, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8), connectivity=4)
-        areas = stats[:, cv2.CC_STAT_AREA] / scale**2
-        for piece in np.flatnonzero(areas[: min(count, 200)] < _SCRAP):
-            x, y, width, height = stats[piece, :4]
-            near = np.s_[max(y - 6, 0) : y + height + 6, max(x - 6, 0) : x + width + 6]
-            own = pieces[near] == piece
-            ring = dilate(own, 5) & ~own & among(labels[near], *CLOTH)
-            if ring.any() and (
-                label != Label.SKIN
-                or (trunk[near][own].all() and not among(labels[near], Label.FACE, Label.HAIR).any())
-            ):
-                other = np.bincount(labels[near][ring]).argmax()
-                gap = np.median(lab[near][own], 0) - np.median(lab[near][ring & (labels[near] == other)], 0)
-                if np.linalg.norm(gap * (0.6, 1, 1)) < 9:
-                    labels[near][own] = other
-    return labels
+    return np.where(features | among(read, *BARE) & among(labels, *BARE), read, labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +47,14 @@ class Sitting:
     """With the classes that the result is to have."""
 
     @staticmethod
-    def of(
-        reading: Reading,
-        scale: float,
-        working_scale: float,
-        wanted: Collection[Label],
-        repainted: np.ndarray | None = None,
-    ) -> "Sitting":
+    def of(reading: Reading, scale: float, working_scale: float, repainted: np.ndarray | None = None) -> "Sitting":
         old = reading.parsing
         box = mask_box((old if repainted is None else old | repainted) > 0) + np.array([[-0.06], [0.06]]) * scale
         box = box.round().clip(0, reading.photo.size)
         width, height = (np.ptp(box, axis=0) * working_scale / scale).round().clip(16).astype(int).tolist()
         window = Window(box, (width, height))
         image, layout = window.cut(reading.photo.pixels, None, sharp=True), Layout.of(reading, old, scale, window)
-        before = _tidied(image, layout, wanted)
+        before = _tidied(image, layout)
         labels, surface = before, layout.surface.copy()
         if repainted is not None and (changed := (painted := window.cut_classes(repainted)) != layout.labels).any():
             distance, closest = nearest(changed)
@@ -129,23 +102,23 @@ class Sitting:
 
     def coloured(self, drawn: np.ndarray, hole: np.ndarray, new: Mapping[Label, Cloth], seed: int) -> np.ndarray:
         """(H, W, 3) a neutral picture in the photo's own cloths, or the `new` ones: right in and near the hole."""
-        layout, folds, rng = self.layout, from_bytes(drawn), np.random.default_rng(seed)
+        layout, folds, rng = self.layout, lit(from_bytes(drawn), self.layout), np.random.default_rng(seed)
         colours = colour_map(layout, self.own_cloths() | dict(new), folds[..., 0], seed)
         kept = [Label(label) for label in np.unique(layout.labels[hole]) if label and label not in new]
         for label in kept:
             if label in (*CLOTH, Label.NECKWEAR) and (weave := self._weave(label, rng)) is not None:
                 colours[layout.labels == label] += weave[layout.labels == label]
         colours[..., 0] = colours[..., 0].clip(0, 100)
-        colours = softened(colours.reshape(-1, 3).take(closest := nearest(layout.labels > 0)[1], axis=0), layout)
-        lab, real, scale = dye(folds, colours), to_lab(self.image), layout.scale
+        real, scale, closest = undye(to_lab(self.image), colours), layout.scale, nearest(layout.labels > 0)[1]
         for material in set(MATERIAL[kept]):  # take on the light that the same material has beside the hole
             own = MATERIAL.take(layout.labels) == material
             known = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1) & dilate(hole, 0.03 * scale)
             if known.sum() > 20:
-                weight = known.astype(np.float32)
-                fading = 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
-                lab[own] += (spread(blur_within(real - lab, weight, 0.012 * scale), weight) * fading[..., None])[own]
-        return to_rgb(lab.reshape(-1, 3).take(closest, axis=0))
+                weight, fading = known.astype(np.float32), 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
+                gap = blur_within((real - folds).clip(-3, 3), weight, 0.012 * scale)
+                folds[own] += (spread(gap, weight) * fading[..., None])[own]
+        colours, folds = (values.reshape(-1, 3).take(closest, axis=0) for values in (colours, folds))
+        return to_rgb(dye(folds, softened(colours, layout)))
 
     def for_an_expert(self) -> "Sitting":
         """With smooth borders and exact eyes, as the experts learned them."""
@@ -157,6 +130,12 @@ class Sitting:
         crop = self.crop(mask)
         small, marked = crop.coarse.cut(self.image, None), crop.coarse.cut(np.uint8(255) * mask) > 127
         return crop, region_matte(pixels[crop.place], small, marked)
+
+    def feather(self, image: np.ndarray, mask: np.ndarray, sigma: float, pixels: np.ndarray) -> None:
+        """Lay `image` into the photo's `pixels` under a mask, fading out just inside its edge."""
+        crop = self.crop(mask)
+        weight = crop.cut(ramp(blur(mask.astype(np.float32), sigma), 0.3, 0.9))
+        pixels[crop.place] = cv2.blendLinear(crop.cut(image), pixels[crop.place], weight, 1 - weight)
 
     def crop(self, mask: np.ndarray) -> "Crop":
         """The photo's own pixels round a mask."""

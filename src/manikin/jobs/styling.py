@@ -56,7 +56,7 @@ def tailor(wish: Wish, man: bool, rng: np.random.Generator) -> Attire:
     for noun in (NOUNS["shoes"], NOUNS["hair"]):
         if noun.label not in wish.lacking:
             wish.look(noun)
-    hair: Changes = {"hem": 0.7, "flare": 0.25} if man else {"hem": rng.choice([0.38, 0.44, 0.52]), "flare": 0.3}
+    hair: Changes = {"hem": 0.7, "flare": 0.25} if man else {"hem": rng.choice([0.36, 0.41, 0.54]), "flare": 0.3}
     cuts: dict[Label, Cut] = {
         label: Cut(**(hair if label == Label.HAIR else {}) | look.noun.cut | look.cut)
         for label, look in looks.items()
@@ -67,6 +67,8 @@ def tailor(wish: Wish, man: bool, rng: np.random.Generator) -> Attire:
     if Label.BELT in cuts:
         waist = next((cuts[label].waist for label in (Label.SKIRT, Label.PANTS) if label in cuts), 0.21)
         cuts[Label.BELT] = Cut(waist=waist)
+        if Label.TOP in cuts:
+            cuts[Label.TOP] = replace(cuts[Label.TOP], hem=max(cuts[Label.TOP].hem, waist - 0.01))
     build = {"masculine": 1.1, "weight": -0.1} if man else {"masculine": -0.5, "weight": -0.2}
     build |= {name: rng.normal(-0.25, 0.12) for name in ("hips", "shoulders", "muscle")} | {"head": 0.3}
     return Attire(cuts, build | wish.build)
@@ -114,8 +116,8 @@ def cloth_of(look: Look, rng: np.random.Generator) -> Cloth:
     usual = from_hex(FABRIC_COLOURS.get(fabric) or rng.choice(choices))
     colour, accent = (*look.colours, None)[:2] if look.colours else (shaded(usual, look.shade, label), None)
     assert colour is not None
-    if fabric == "denim" and basic_name(colour) == "blue":  # indigo is duller than other blues
-        colour = colour * np.array([1, 0.25, 0.6], np.float32)
+    if fabric == "denim" and look.colours:  # its white weft dulls any dye, and indigo most
+        colour = colour * np.array([1, 0.25, 0.6] if basic_name(colour) == "blue" else [1, 0.78, 0.78], np.float32)
     return Cloth(colour, "striped" if accent is not None and fabric == "plain" else fabric, accent)
 
 

@@ -78,7 +78,7 @@ NOUNS = _spelt({
     "bag|handbag|purse|tote": Noun(L.BAG, "bag"),
     "hair|haired|haircut": Noun(L.HAIR, "hair"),
     "bob": Noun(L.HAIR, "hair", {"hem": 0.57}),
-    "afro": Noun(L.HAIR, "hair", {"hem": 0.7, "flare": 1.8}, "curly"),
+    "afro": Noun(L.HAIR, "hair", {"hem": 0.655, "flare": 1.8}, "curly"),
     "skin|skinned|complexion|skin tone": Noun(L.SKIN, "skin"),
 })  # fmt: skip
 
@@ -134,7 +134,7 @@ HAIR_COLOURS = _spelt({
     "red|ginger|auburn|redhead": "#86411f", "grey|gray|silver": "#9c9996", "white|platinum": "#d8d2c6",
 })  # fmt: skip
 SKIN_TONES = _spelt({
-    "pale|fair|light|white": "#e0b7a2", "olive|medium": "#c79a78", "tan|tanned": "#bb8866", "brown": "#936046",
+    "pale|fair|light|white": "#d6ab92", "olive|medium": "#bf9271", "tan|tanned": "#bb8866", "brown": "#936046",
     "dark|black|deep": "#63402f",
 })  # fmt: skip
 PEOPLE = _spelt({
