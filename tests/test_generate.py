@@ -51,7 +51,7 @@ def test_a_seed_repeats_and_is_saved(manikin, cli):
     first, second = Image.open("a-1.png"), Image.open("a-2.png")
     saved = json.loads(second.info["manikin"])
     assert saved.pop("job") == "generate" and (saved["seed"], saved["experts"]) == (6, "face")
-    assert second.info["parameters"].startswith(PROMPT + " é\nSeed: 6, Steps: 2")
+    assert second.info["parameters"].startswith(PROMPT + " é\nSeed: 6, Size: 256x512")
     assert b"/trainedAlgorithmicMedia" in Path("a-2.png").read_bytes()
     assert manikin.generate(**saved).image.tobytes() == second.tobytes() != first.tobytes()
 

@@ -241,7 +241,7 @@ def edit(
         prompt: Such as "red" or "blue striped". With --parsing, it describes the classes that are new.
     """
     from manikin.jobs.drawing import checked_seed
-    from manikin.jobs.edit import check_edit
+    from manikin.jobs.editing.editor import check_edit
 
     ways: dict[str, Any] = {"region": region, "mask": mask, "parsing": parsing, "component": component}
     check_edit(prompt, **ways)

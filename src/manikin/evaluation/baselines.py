@@ -36,7 +36,7 @@ def stable_diffusion(device: torch.device) -> float:
 
     unet = _quickly(lambda: UNet2DConditionModel(**SD_15), device)
     text = torch.randn(1, 77, unet.config.cross_attention_dim, device=device)
-    unet(torch.randn(1, 4, 8, 8, device=device), 500, text)
+    unet(torch.randn(1, 4, 16, 16, device=device), 500, text)
     return SD_CALLS * timed(lambda: unet(torch.randn(1, 4, 96, 64, device=device), 500, text).sample.cpu())[0]
 
 

@@ -47,7 +47,7 @@ def basic_name(lab: np.ndarray) -> str:
     if chroma < 9:
         return "black" if light < 24 else "white" if light > 80 else "grey"
     if hue < 45 or hue > 335:
-        return "pink" if light > 56 else "red" if chroma > 24 else "brown"
+        return "pink" if light > 56 else "red" if chroma > (24 if 28 < hue < 45 else 14) else "brown"
     if hue < 105:
         vivid = "orange" if hue < 75 else "yellow"
         return vivid if chroma > 45 and light > 45 else "beige" if light > 58 else "brown"

@@ -19,9 +19,10 @@ from manikin.core.photo import Photo, size_of
 from manikin.core.pose import Pose, Size
 from manikin.core.window import Window, grown, mask_box, point_box, whole
 from manikin.humanmoe.guide import draw_guide
+from manikin.imaging.borders import rounded
 from manikin.imaging.patterns import Cloth
 from manikin.jobs.drawing import coloured
-from manikin.jobs.staging import Framing, frame, letterbox
+from manikin.jobs.staging import Framing, fitting, frame, letterbox
 from manikin.perception.reader import Reader, decode
 
 _FINE_ENOUGH = 500
@@ -111,10 +112,12 @@ def from_parsing(
             raise InputError(
                 "The pose does not lie on the parsing map's figure. Give the joints that go with it, or no pose."
             )
-        layout = replace(layout, labels=labels)
+        given = pose.moved(*fitting(pose.size or canvas, canvas), canvas)
+        joints = np.where(given.known[:, None], given.points, layout.pose.points)
+        layout = replace(layout, labels=labels, pose=replace(layout.pose, points=joints))
     if parts := bared(layout):
         raise InputError(f"The parsing map leaves the {' and '.join(parts)} bare. Manikin draws only dressed people.")
-    zoom = np.divide(size, canvas).min()
-    shift = (np.array(size) - zoom * np.array(canvas)) / 2
+    zoom, shift = fitting(canvas, size)
     window = _window(mask_box(labels > 0) * zoom + shift, layout.scale * zoom, size)
-    return window, layout.seen_through(Window((window.box - shift) / zoom, window.size))
+    layout = layout.seen_through(Window((window.box - shift) / zoom, window.size))
+    return window, replace(layout, labels=rounded(layout.labels, 0.0035 * layout.scale))  # a small map has steps

@@ -1,7 +1,7 @@
 """Generate a person from a prompt, and a pose or a parsing map."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -106,12 +106,6 @@ def staged(plan: Plan, image: np.ndarray, background: Image.Image, parameters: d
 def generate(
     moe: HumanMoE, plan: Plan, experts: Collection[Component], inpainter: Inpainter | None, background: Image.Image
 ) -> Result:
-    sampling = asdict(moe.sampling("base", plan.brief))
-    parameters = {"job": "generate", "prompt": plan.prompt, "seed": plan.brief.seed, "steps": sampling["steps"]}
-    parameters |= {
-        "guidance": sampling["joint"],
-        "text_guidance": sampling["text"],
-        "experts": ",".join(experts) or "none",
-    }
-    parameters["size"] = "{}x{}".format(*plan.size)
+    parameters = {"job": "generate", "prompt": plan.prompt, "seed": plan.brief.seed}
+    parameters |= {"size": "{}x{}".format(*plan.size), "experts": ",".join(experts) or "none"}
     return staged(plan, draw(moe, plan.brief, plan.cloths, experts, inpainter), background, parameters)

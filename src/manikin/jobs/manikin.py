@@ -26,10 +26,13 @@ from manikin.formats.skeleton import is_skeleton, read_skeleton
 from manikin.humanmoe.config import Component
 from manikin.humanmoe.inpainter import Inpainter
 from manikin.humanmoe.pipeline import HumanMoE
-from manikin.jobs import regions
 from manikin.jobs.background import make_background
 from manikin.jobs.drawing import checked_experts, checked_sampling, checked_seed
-from manikin.jobs.edit import Editor, check_edit
+from manikin.jobs.editing import regions
+from manikin.jobs.editing.component import by_component
+from manikin.jobs.editing.editor import Editor, check_edit
+from manikin.jobs.editing.semantic import by_parsing
+from manikin.jobs.editing.text import by_text
 from manikin.jobs.generate import canvas_for, generate, plan
 from manikin.jobs.mix import check_mix, in_own_photo, outfit, remarked
 from manikin.jobs.names import is_name
@@ -223,9 +226,8 @@ class Manikin:
         with one_blas_thread():
             planned = plan(prompt, target, classes, size, framing, seed, options, moe.guided, self.reader, self.lifter)
             result = generate(moe, planned, chosen, self._inpainter(inpainter), ground)
-        return _recorded(
-            result, pose=pose, parsing=parsing, framing=framing, background=background, inpainter=inpainter
-        )
+        sampling = {"steps": steps, "guidance": guidance, "text_guidance": text_guidance, "inpainter": inpainter}
+        return _recorded(result, pose=pose, parsing=parsing, framing=framing, background=background, **sampling)
 
     def edit(
         self,
@@ -266,13 +268,13 @@ class Manikin:
             scale = scale_of(reading.pose, self.lifter)
             editor = Editor(self.humanmoe, self._inpainter(inpainter), reading, scale, prompt, wish, seed, options)
             if component:
-                result = editor.by_component(component)
+                result = by_component(editor, component)
             elif repainted is not None:
-                result = editor.by_parsing(repainted)
+                result = by_parsing(editor, repainted)
             elif limit is not None:
-                result = editor.by_text(regions.masked(limit, wish, reading.parsing, source.name), limit)
+                result = by_text(editor, regions.masked(limit, wish, reading.parsing, source.name), limit)
             else:
-                result = editor.by_text(regions.named(str(region), reading.parsing, source.name), None)
+                result = by_text(editor, regions.named(str(region), reading.parsing, source.name), None)
             if inpainter is not None:
                 editor.check_dressed(self.read(result.image, which=which))
         sampling = {"steps": steps, "guidance": guidance, "text_guidance": text_guidance, "inpainter": inpainter}

@@ -43,7 +43,11 @@ def frame(points: np.ndarray, framing: Framing, size: Size) -> Camera:
     return Camera(float(scale), np.array([size[0] / 2 - scale * (left + right) / 2, floor - scale * bottom]))
 
 
+def fitting(canvas: Size, size: Size) -> tuple[float, np.ndarray]:
+    """The zoom and the shift that put all of `canvas` in the middle of a picture of `size`."""
+    zoom = float(np.divide(size, canvas).min())
+    return zoom, (np.array(size) - zoom * np.array(canvas)) / 2
+
+
 def letterbox(camera: Camera, canvas: Size, size: Size) -> Camera:
-    """The camera for a picture of `size` that holds all of `canvas`, centred."""
-    zoom = np.divide(size, canvas).min()
-    return camera.zoomed(zoom, (np.array(size) - zoom * np.array(canvas)) / 2)
+    return camera.zoomed(*fitting(canvas, size))

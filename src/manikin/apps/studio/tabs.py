@@ -13,7 +13,7 @@ from manikin.core.errors import InputError
 from manikin.core.roles import CLASSES
 from manikin.formats.pictures import parsing_image
 from manikin.humanmoe.windows import CLASSES as COMPONENTS
-from manikin.jobs.regions import present
+from manikin.jobs.editing.regions import present
 
 _BACKGROUNDS = [("automatic", ""), "white", "keep", "transparent"]
 

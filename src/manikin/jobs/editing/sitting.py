@@ -131,7 +131,12 @@ class Sitting:
         small, marked = crop.coarse.cut(self.image, None), crop.coarse.cut(np.uint8(255) * mask) > 127
         return crop, region_matte(pixels[crop.place], small, marked)
 
-    def feather(self, image: np.ndarray, mask: np.ndarray, sigma: float, pixels: np.ndarray) -> None:
+    def swap(self, mask: np.ndarray, image: np.ndarray, pixels: np.ndarray) -> None:
+        """Put `image` into the photo's `pixels` in place of a region, within the outline that they give it."""
+        crop, (_, alpha, behind) = self.matte(mask, pixels)
+        pixels[crop.place] = cv2.blendLinear(crop.cut(image), behind, alpha, 1 - alpha)
+
+    def feather(self, mask: np.ndarray, image: np.ndarray, sigma: float, pixels: np.ndarray) -> None:
         """Lay `image` into the photo's `pixels` under a mask, fading out just inside its edge."""
         crop = self.crop(mask)
         weight = crop.cut(ramp(blur(mask.astype(np.float32), sigma), 0.3, 0.9))
