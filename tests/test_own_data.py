@@ -15,6 +15,7 @@ from manikin.data import prepare_portraits
 from manikin.data.layouts import open_catalogue
 from manikin.data.portraits import Portrait, portrait_paths
 from manikin.formats.pictures import parsing_image
+from manikin.training import recipes
 
 SHOTS = dict(zip(("1_front", "2_side", "3_back", "7_additional"), (*EXAMPLE, EXAMPLE[0]), strict=True))
 
@@ -165,3 +166,21 @@ def test_a_plain_folder_skips_bad_files_and_resumes(cli):
     assert [path for path, time in made.items() if path.stat().st_mtime_ns != time] == [lost]
     assert cli("prepare", "perception", "--data", "shop", "-o", "crops", "--count", 2)[0] == 0
     assert len(np.load(next(Path("crops").glob("*.npy")))) == 2
+
+
+def test_umfuse_has_the_published_schedules():
+    seen, joint = (recipes._published(stage, 2400) for stage in ("visibility", "joint"))
+    assert seen == {"optimiser": "adam", "batch": 32, "learning_rate": 1e-4, "steps": 3 * 2400 // 32}
+    assert joint == {"optimiser": "adam", "batch": 24, "learning_rate": 3e-4, "steps": 10 * 2400 // 24}
+
+
+@pytest.mark.slow
+def test_umfuses_paper_preset_takes_a_real_step(cli, in_shop, monkeypatch):
+    monkeypatch.setitem(recipes.OBJECTIVES, "paper", recipes.OBJECTIVES["default"])  # VGG-19 needs torchvision
+    assert cli("prepare", "umfuse", "--data", in_shop, "-o", "tuples", "--count", 2, "--preset", "paper")[0] == 0
+    assert (
+        cli("train", "umfuse", "--data", "tuples", "-o", "run", "--preset", "paper", "--steps", 1, "--batch", 2)[0] == 0
+    )
+    losses = json.loads(Path("run/umfuse/log.jsonl").read_text())
+    assert np.isfinite(list(losses.values())).all() and losses["l1"] > 0
+    assert cli("repose", EXAMPLE[0], "--pose", "walk", "--weights", "run", "-o", "a.png")[0] == 0

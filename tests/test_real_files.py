@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -200,6 +202,17 @@ def test_one_line_and_no_damage(cli, arguments, message):
     Path("out.png").write_text("old")
     status, output, errors = cli(*arguments.split(), "-o", "out.png")
     assert (status, output, errors.count("\n"), Path("out.png").read_text()) == (1, "", 1, "old") and message in errors
+
+
+def test_limits_are_checked_before_torch_loads(tmp_path):
+    Image.new("1", (10001, 10000)).save(tmp_path / "a.png")
+    code = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules)); import manikin.__main__"
+    run = subprocess.run(
+        [sys.executable, "-c", code, "edit", "a.png", "--component", "face", "-o", "b.png"],
+        cwd=tmp_path,
+        capture_output=True,
+    )
+    assert (run.returncode, run.stdout.strip()) == (1, b"False") and b"100 megapixels" in run.stderr
 
 
 def test_a_full_disk_leaves_the_old_file(cli, monkeypatch):

@@ -57,6 +57,7 @@ def _orders(
     ]
     check_outputs([path for order in orders for path in order.outputs], [p for order in orders for p in order.inputs])
     for order in orders:
+        order.check_limits()
         for number, output in enumerate(order.outputs):
             picture_format(output, transparent=options.get("background") == "transparent" and not number)
     return orders
@@ -136,7 +137,7 @@ def mix(
         framing: With --pose, as for `repose`.
         background: With --pose, as for `repose`.
     """
-    from manikin.jobs.mix import check_mix
+    from manikin.jobs.checks import check_mix
 
     given = {"top": top, "bottom": bottom, "dress": dress, "outer": outer, "shoes": shoes}
     donors: dict[Any, Any] = {kind: (photo,) for kind, photo in given.items() if photo}
@@ -180,7 +181,7 @@ def generate(
         background: A colour, a picture or transparent. By default white.
     """
     from manikin.formats.pictures import names_picture
-    from manikin.jobs.drawing import checked_seed
+    from manikin.jobs.checks import checked_seed
 
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"Give a count from 1 to {MAX_COUNT}, not {count}.")
@@ -240,8 +241,7 @@ def edit(
         component: Its expert draws it anew, within the same outline.
         prompt: Such as "red" or "blue striped". With --parsing, it describes the classes that are new.
     """
-    from manikin.jobs.drawing import checked_seed
-    from manikin.jobs.editing.editor import check_edit
+    from manikin.jobs.checks import check_edit, checked_seed
 
     ways: dict[str, Any] = {"region": region, "mask": mask, "parsing": parsing, "component": component}
     check_edit(prompt, **ways)

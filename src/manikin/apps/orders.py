@@ -33,6 +33,18 @@ class Order:
         """The photos of the person, if the job captures one."""
         return self.options.get("person", ())
 
+    def check_limits(self) -> None:
+        """Refuse what is too large, without decoding it or loading a model."""
+        from manikin.formats.keypoints import check_json
+        from manikin.formats.pictures import check_pixels
+        from manikin.jobs.checks import check_photos, checked_staging
+
+        checked_staging(self.options.get("size"), None)
+        if "person" in self.options:
+            check_photos(len(self.subject))
+        for path in filter(Path.is_file, self.inputs):
+            (check_json if path.suffix.lower() == ".json" else check_pixels)(path)
+
 
 @dataclass(frozen=True)
 class Outcome:

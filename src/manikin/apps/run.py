@@ -36,9 +36,10 @@ def _read_all(worker: Worker, orders: list[Order]) -> None:
 def running(command: Callable[..., list[Order]]) -> Callable[..., None]:
     @wraps(command)
     def run(*arguments: Any, **options: Any) -> None:
+        orders = command(*arguments, **options)
+
         from manikin.jobs.manikin import Manikin
 
-        orders = command(*arguments, **options)
         worker = Worker(Manikin.from_pretrained(options.get("weights"), device=options.get("device", "auto")))
         if orders[0].job == "read":
             return _read_all(worker, orders)

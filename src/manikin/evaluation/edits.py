@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 from rich.progress import track
 
 from manikin.body.solver import scale_of
@@ -75,6 +76,16 @@ def hat(reading: Reading, labels: np.ndarray, scale: float) -> None:
 REPAINTS: list[Callable[[Reading, np.ndarray, float], None]] = [longer_sleeves, longer_skirt, no_bag, hat]
 
 
+def _ten_in_a_row(manikin: Manikin, photo: Path) -> bool:
+    """Whether ten edits under one mask, each of the last one's result, leave all else as it was."""
+    reading, wanted = manikin.read(photo), requests(np.random.default_rng(1))
+    image, region = Image.fromarray(reading.photo.pixels), _main(reading.parsing, CLOTH)
+    mask = dilate(reading.parsing == region, 6)
+    for seed in range(10):
+        image = manikin.edit(image, mask=Image.fromarray(mask), prompt=" ".join(next(wanted)), seed=seed).image
+    return bool((np.asarray(image) == reading.photo.pixels)[~mask].all())
+
+
 def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Path | None) -> Scores:
     """Each photo gets a text edit of its main garment, the next repainting that suits it, and the next component."""
     wanted, siglip = requests(np.random.default_rng(0)), SigLIP()
@@ -119,6 +130,7 @@ def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Pat
         with contextlib.suppress(InputError):
             component = list(CLASSES)[number % 4]
             note("component", manikin.edit(photo, component=component, seed=number), among(old, *CLASSES[component]))
+    rows.append({"outside_identical_after_ten": _ten_in_a_row(manikin, photo)})
     for mode, pairs in shown.items() if sheets else ():
         write_picture(contact_sheet(list(zip(*pairs[:_SHOWN], strict=True)), 830), sheets / f"edit-{mode}.png")  # type: ignore[operator]
     return {f"{mode}_edits": len(pairs) for mode, pairs in shown.items()} | means(rows)

@@ -39,12 +39,14 @@ class _Frame(_Canvas):
 _FILE: TypeAdapter[Any] = TypeAdapter(_Frame | list[_Body] | list[_Frame] | _Body)
 
 
+def check_json(path: Path) -> None:
+    if path.stat().st_size > MAX_JSON:
+        raise InputError(f"{path} is over {MAX_JSON // 10**6} MB. Split it into smaller files.")
+
+
 def read_pose(path: Path, default_size: Size) -> Pose:
     try:
-        if path.stat().st_size > MAX_JSON:
-            raise InputError(
-                f"{path} is over {MAX_JSON // 10**6} MB. Save the pose that you need in a file of its own."
-            )
+        check_json(path)
         return parse_pose(json.loads(path.read_bytes()), default_size, str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its path.") from error

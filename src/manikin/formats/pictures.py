@@ -45,8 +45,7 @@ def _unreadable(source: str | Path) -> InputError:
 
 
 @contextmanager
-def opened(source: PhotoLike) -> Iterator[tuple[Image.Image, str]]:
-    """The picture upright, and its name. What goes wrong in decoding it becomes an `InputError`."""
+def _undecoded(source: PhotoLike) -> Iterator[tuple[Image.Image, str]]:
     if not isinstance(source, str | Path | Image.Image):
         raise InputError(f"A picture must be a path or a PIL image, not a {type(source).__name__}.")
     given = isinstance(source, Image.Image)
@@ -61,8 +60,7 @@ def opened(source: PhotoLike) -> Iterator[tuple[Image.Image, str]]:
         ):
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
-            upright = ImageOps.exif_transpose(image)
-        yield upright, name
+            yield image, name
     except UnidentifiedImageError as error:
         raise _unreadable(name) from error
     except Image.DecompressionBombError as error:
@@ -74,6 +72,19 @@ def opened(source: PhotoLike) -> Iterator[tuple[Image.Image, str]]:
         raise InputError(
             f"Cannot read {name}: {cause or error}. {'Check its path' if cause else 'Copy or save it again'}."
         ) from error
+
+
+def check_pixels(path: Path) -> None:
+    """By the file's header alone."""
+    with _undecoded(path):
+        pass
+
+
+@contextmanager
+def opened(source: PhotoLike) -> Iterator[tuple[Image.Image, str]]:
+    """The picture upright, and its name. What goes wrong in decoding it becomes an `InputError`."""
+    with _undecoded(source) as (image, name):
+        yield ImageOps.exif_transpose(image), name
 
 
 def flattened(image: Image.Image, ground: str, managed: bool = False) -> Image.Image:

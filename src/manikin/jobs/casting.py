@@ -21,21 +21,22 @@ from manikin.core.window import Window, grown, mask_box, point_box, whole
 from manikin.humanmoe.guide import draw_guide
 from manikin.imaging.borders import rounded
 from manikin.imaging.patterns import Cloth
+from manikin.jobs.checks import Framing
 from manikin.jobs.drawing import coloured
-from manikin.jobs.staging import Framing, fitting, frame, letterbox
+from manikin.jobs.staging import fitting, frame, letterbox
 from manikin.perception.reader import Reader, decode
 
 _FINE_ENOUGH = 500
 """Pixels per metre below which a figure is drawn larger and scaled down, for smooth outlines."""
+_FINEST = 1300
+"""Beyond this there is no more detail to draw, so it is scaled up."""
 
 
 def _window(box: np.ndarray, scale: float, size: Size) -> Window:
-    """The whole pixels of a picture that hold `box`, a whole number of times as fine."""
-    box, zoom = (
-        (box + np.array([[-0.06], [0.06]]) * scale).clip(0, size).astype(int),
-        int(np.ceil(_FINE_ENOUGH / scale)),
-    )
-    width, height = (zoom * (box[1] - box[0])).tolist()
+    """The whole pixels of a picture that hold `box`, at the scale to draw them at."""
+    box = (box + np.array([[-0.06], [0.06]]) * scale).clip(0, size).astype(int)
+    zoom = min(np.ceil(_FINE_ENOUGH / scale), _FINEST / scale)
+    width, height = np.ceil(zoom * (box[1] - box[0])).astype(int).tolist()
     if not width or not height:
         raise OffCanvasError
     return Window(box, (width, height))

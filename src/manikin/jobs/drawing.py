@@ -1,52 +1,23 @@
 """Draw a layout with Human-MoE, from the first stage to the coloured figure."""
 
-import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from manikin.core.errors import InputError
 from manikin.core.layout import Layout
 from manikin.core.parsing import Label
 from manikin.core.window import Window, whole
 from manikin.humanmoe.colouring import colour_map, softened
-from manikin.humanmoe.config import Component, Sampling
+from manikin.humanmoe.config import Component
 from manikin.humanmoe.inpainter import Inpainter
 from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.pipeline import Brief, HumanMoE, composed
-from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import to_rgb
 from manikin.imaging.dye import dye, from_bytes
 from manikin.imaging.ops import nearest
 from manikin.imaging.patterns import Cloth
-
-SEEDS = 2**32
-
-
-def checked_seed(seed: int | None) -> int:
-    """A new one, if none is given."""
-    if seed is None:
-        return secrets.randbelow(10**6)
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or not 0 <= seed < SEEDS:
-        raise InputError(f"A seed must be a whole number from 0 to {SEEDS - 1}, not {seed!r}.")
-    return int(seed)
-
-
-def checked_experts(experts: str | Iterable[str]) -> list[Component]:
-    names = [
-        name.strip() for part in ([experts] if isinstance(experts, str) else experts or ()) for name in part.split(",")
-    ]
-    if unknown := set(names) - {*CLASSES, "all", "none"}:
-        raise InputError(f"There is no expert {min(unknown)!r}. Choose from: {', '.join(CLASSES)}, all, none.")
-    return [component for component in CLASSES if component in names or "all" in names]
-
-
-def checked_sampling(steps: int | None, guidance: float | None, text_guidance: float | None) -> dict[str, float]:
-    options = {name: v for name, v in (("steps", steps), ("joint", guidance), ("text", text_guidance)) if v is not None}
-    Sampling(**options)  # type: ignore[arg-type]
-    return options
 
 
 def colours_of(cloths: Mapping[Label, Cloth]) -> np.ndarray:

@@ -21,10 +21,10 @@ from manikin.humanmoe.inpainter import Inpainter
 from manikin.humanmoe.pipeline import Brief, HumanMoE
 from manikin.imaging.patterns import Cloth
 from manikin.jobs import casting, styling
+from manikin.jobs.checks import Framing
 from manikin.jobs.drawing import colours_of, draw
 from manikin.jobs.prompts import read_prompt
 from manikin.jobs.result import Result
-from manikin.jobs.staging import Framing
 from manikin.perception.reader import Reader
 
 SIZE = (256, 512)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 from PIL import Image
@@ -27,19 +26,28 @@ from manikin.humanmoe.config import Component
 from manikin.humanmoe.inpainter import Inpainter
 from manikin.humanmoe.pipeline import HumanMoE
 from manikin.jobs.background import make_background
-from manikin.jobs.drawing import checked_experts, checked_sampling, checked_seed
+from manikin.jobs.checks import (
+    Framing,
+    check_edit,
+    check_mix,
+    check_photos,
+    checked_experts,
+    checked_sampling,
+    checked_seed,
+    checked_staging,
+    parse_size,
+)
 from manikin.jobs.editing import regions
 from manikin.jobs.editing.component import by_component
-from manikin.jobs.editing.editor import Editor, check_edit
+from manikin.jobs.editing.editor import Editor
 from manikin.jobs.editing.semantic import by_parsing
 from manikin.jobs.editing.text import by_text
 from manikin.jobs.generate import canvas_for, generate, plan
-from manikin.jobs.mix import check_mix, in_own_photo, outfit, remarked
+from manikin.jobs.mix import in_own_photo, outfit, remarked
 from manikin.jobs.names import is_name
 from manikin.jobs.prompts import read_prompt
 from manikin.jobs.repose import repose
 from manikin.jobs.result import Result
-from manikin.jobs.staging import Framing, parse_size
 from manikin.perception.network import PerceptionNet
 from manikin.perception.reader import Reader
 from manikin.umfuse.config import Method
@@ -47,16 +55,7 @@ from manikin.umfuse.model import MixMatch, UMFuse
 
 Photos = PhotoLike | Sequence[PhotoLike]
 PoseLike = PhotoLike | Pose | Posture
-MAX_PHOTOS = 32
 _load_inpainter = lru_cache(1)(Inpainter)
-
-
-def _checked(size: str | Size | None, framing: Framing | None, method: Method = "umfuse") -> Size | None:
-    if framing not in (None, *get_args(Framing)):
-        raise InputError(f"There is no framing {framing!r}. Choose full or upper.")
-    if method not in get_args(Method):
-        raise InputError(f"There is no method {method!r}. Choose umfuse or geometric.")
-    return None if size is None else parse_size(size)
 
 
 def _recorded(result: Result, **options: object) -> Result:
@@ -105,8 +104,7 @@ class Manikin:
     def capture(self, photos: Photos, *, which: int = 1) -> Person:
         """Read photos of one person in one outfit, and fit a dressed figure to them all."""
         photos = [photos] if isinstance(photos, str | Path | Image.Image) else list(photos)
-        if not 1 <= len(photos) <= MAX_PHOTOS:
-            raise InputError(f"Give from 1 to {MAX_PHOTOS} photos of the person, not {len(photos)}.")
+        check_photos(len(photos))
         with one_blas_thread():
             return Person.capture([self.read(photo, which=which) for photo in photos], self.lifter)
 
@@ -133,7 +131,7 @@ class Manikin:
             method: `umfuse`, or `geometric` to leave the networks out, which is quicker and plainer.
             which: in photos of several people, 1 for the largest, 2 for the next, and so on.
         """
-        size, model = _checked(size, framing, method), self.umfuse if method == "umfuse" else None
+        size, model = checked_staging(size, framing, method), self.umfuse if method == "umfuse" else None
         person = self._captured(person, which)
         with one_blas_thread():
             return repose(
@@ -164,7 +162,7 @@ class Manikin:
         given = zip(CLASSES, (top, bottom, dress, outer, shoes), strict=True)
         photos = {kind: donor for kind, donor in given if donor is not None}
         check_mix(photos, pose is not None, size, framing, background)
-        size, model = _checked(size, framing, method), self.mixer if method == "umfuse" else None
+        size, model = checked_staging(size, framing, method), self.mixer if method == "umfuse" else None
         person, donors = self._captured(person, which), {kind: self._captured(donor) for kind, donor in photos.items()}
         with one_blas_thread():
             dressed = outfit(person, donors)
@@ -217,7 +215,7 @@ class Manikin:
             background: a colour, a picture or `transparent`. By default white.
             inpainter: a diffusers inpainting pipeline to repair the seams with: a folder or a hub repository.
         """
-        size, seed, chosen = _checked(size, framing), checked_seed(seed), checked_experts(experts)
+        size, seed, chosen = checked_staging(size, framing), checked_seed(seed), checked_experts(experts)
         options, moe = checked_sampling(steps, guidance, text_guidance), self.humanmoe
         classes = None if parsing is None else read_parsing(parsing, labels)
         target = None if pose is None else self.load_pose(pose, canvas_for(None, classes))

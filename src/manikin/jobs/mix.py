@@ -1,6 +1,6 @@
 """Mix&Match: one person, and garments from other photos."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary, ref
 
@@ -21,16 +21,6 @@ _NAMES: dict[Kind, str] = {
 }  # fmt: skip
 _MOSTLY = 0.5
 _LAST_WORN: WeakKeyDictionary[Person, tuple[dict[Kind, ref[Person]], Dressed]] = WeakKeyDictionary()
-
-
-def check_mix(kinds: Collection[Kind], posed: bool, *staging: object) -> None:
-    """`staging` is the size, framing and background asked for."""
-    if not kinds:
-        raise InputError(f"Give a photo for at least one of: {', '.join(_NAMES)}.")
-    if "dress" in kinds and ("top" in kinds or "bottom" in kinds):
-        raise InputError("A dress takes the place of both top and bottom. Give either it or them.")
-    if not posed and any(option is not None for option in staging):
-        raise InputError("A try-on keeps the photo's size, framing and background. Give a pose to change them.")
 
 
 def outfit(person: Person, donors: dict[Kind, Person]) -> Dressed:

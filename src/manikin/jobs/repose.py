@@ -14,10 +14,11 @@ from manikin.core.pose import Pose, Size
 from manikin.formats.pictures import PhotoLike
 from manikin.humanmoe.pipeline import HumanMoE
 from manikin.jobs.background import make_background
+from manikin.jobs.checks import Framing, parse_size
 from manikin.jobs.figure import Drawn
 from manikin.jobs.invent_face import with_face
 from manikin.jobs.result import Result
-from manikin.jobs.staging import Framing, frame, letterbox, parse_size
+from manikin.jobs.staging import frame, letterbox
 from manikin.umfuse.model import UMFuse
 
 

@@ -1,31 +1,12 @@
 """Where the figure stands in the result, and how large that is."""
 
-from typing import Literal
-
 import numpy as np
 
 from manikin.body.camera import Camera, flatten
 from manikin.body.rig import LANDMARKS, load_rig
-from manikin.core.errors import InputError
 from manikin.core.parsing import Part
 from manikin.core.pose import Joint, Size
-from manikin.formats.pictures import MAX_PIXELS
-
-Framing = Literal["full", "upper"]
-_SIDES = 16, 16000
-
-
-def parse_size(size: str | Size) -> Size:
-    try:
-        width, height = map(int, size.lower().split("x") if isinstance(size, str) else size)
-    except (TypeError, ValueError):
-        raise InputError(f"Cannot read the size {size!r}. Give width and height, as in 512x768.") from None
-    if min(width, height) < _SIDES[0] or max(width, height) > _SIDES[1] or width * height > MAX_PIXELS:
-        raise InputError(
-            f"Cannot make a picture of {width}x{height}. "
-            f"Keep each side from {_SIDES[0]} to {_SIDES[1]} pixels, and all within {MAX_PIXELS // 10**6} megapixels."
-        )
-    return width, height
+from manikin.jobs.checks import Framing
 
 
 def frame(points: np.ndarray, framing: Framing, size: Size) -> Camera:

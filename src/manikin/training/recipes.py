@@ -47,8 +47,8 @@ Recipe = Callable[[Path, Path | None, Variant], Setup]
 
 def _single(kind: type[Model], task: Callable[[Path], Task], batch: int) -> Recipe:
     def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
-        if variant != Variant():
-            raise InputError(f"The {kind.name} model has no stages, presets, backbones or fusion modules to choose.")
+        if variant not in (Variant(), Variant(preset="default")):
+            raise InputError(f"The {kind.name} model has one preset, and no stages, backbones or fusion modules.")
         return Setup(kind.load(start) if start else kind(kind.config_class()), task(data), {"batch": batch})
 
     return recipe

@@ -36,15 +36,10 @@ def batch(
         background: For a folder, as for `repose`.
         ray: Run on Ray: at this address, or on a new local cluster. Every worker must see the same files.
     """
-    from manikin.apps.batch import lines, workers
-    from manikin.apps.batch.ledger import Ledger
-    from manikin.apps.batch.run import run_batch
-    from manikin.core.devices import pick_device
-    from manikin.core.weights import find_weights
+    from manikin.apps.batch import lines
 
     if not jobs.exists():
         raise InputError(f"There is no file or folder {jobs}. Check its path.")
-    folder = find_weights(weights).absolute()
     if jobs.is_dir():
         if not pose or not out or out.resolve() == jobs.resolve():
             raise InputError("For a folder of outfits, give at least one --pose, and another folder with -o.")
@@ -58,6 +53,14 @@ def batch(
         todo, sheet = list(lines.from_file(jobs)), jobs.with_name(f"{jobs.name.removesuffix('.jsonl')}.html")
     if not todo:
         raise InputError(f"{jobs} holds no {'subfolders. Give each outfit one' if jobs.is_dir() else 'jobs'}.")
+
+    from manikin.apps.batch import workers
+    from manikin.apps.batch.ledger import Ledger
+    from manikin.apps.batch.run import run_batch
+    from manikin.core.devices import pick_device
+    from manikin.core.weights import find_weights
+
+    folder = find_weights(weights).absolute()
     if ray is None:
         pick_device(device)
     hands = (

@@ -15,7 +15,7 @@ from manikin.apps.jobs import COMMANDS, repose
 from manikin.apps.orders import Order
 from manikin.core.errors import InputError
 from manikin.formats.folders import photos_in
-from manikin.formats.keypoints import MAX_JSON
+from manikin.formats.keypoints import check_json
 from manikin.jobs.names import is_name
 
 _LISTS = ("photos", "person", "pose", "experts")
@@ -79,8 +79,7 @@ def _orders(text: bytes, folder: Path) -> list[Order]:
 
 
 def from_file(path: Path) -> Iterator[Line]:
-    if path.stat().st_size > MAX_JSON:
-        raise InputError(f"{path} is over {MAX_JSON // 10**6} MB. Split it into several job files.")
+    check_json(path)
     try:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:

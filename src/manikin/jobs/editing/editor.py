@@ -18,21 +18,11 @@ from manikin.humanmoe.pipeline import Brief, HumanMoE
 from manikin.imaging.patterns import Cloth
 from manikin.jobs import styling
 from manikin.jobs.drawing import colours_of
-from manikin.jobs.editing import regions
 from manikin.jobs.editing.sitting import Sitting
 from manikin.jobs.looks import Look, shaded
 from manikin.jobs.prompts import Wish
 from manikin.jobs.result import Result
 from manikin.jobs.vocabulary import CUTS
-
-
-def check_edit(prompt: str, **ways: object) -> None:
-    if len(given := [name for name, value in ways.items() if value is not None]) != 1:
-        raise InputError(f"Say what to edit with just one of: {', '.join(ways)}.")
-    if given[0] in ("region", "mask") and not prompt:
-        raise InputError(f"Give a prompt for the {given[0]}, such as 'red' or 'blue striped'.")
-    if ways["component"] not in (None, *regions.COMPONENTS):
-        raise InputError(f"There is no component {ways['component']!r}. Choose from: {', '.join(regions.COMPONENTS)}.")
 
 
 def refuse_bare(layout: Layout, before: np.ndarray) -> None:
