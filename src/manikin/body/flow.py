@@ -44,12 +44,12 @@ class Flow:
         calm = np.zeros(len(mesh), np.float32)
         return Flow(view, surface.pixel.numpy(), mesh[:, :2], mesh[:, 2] * shown[:, 3], mesh[:, 3], calm, shown[:, :3])
 
-    def with_overlay(self, fragments: Fragments, overlay: np.ndarray) -> "Flow":
-        """Joined to an (N, 3) overlay, which counts beyond the mesh, and on it where the two agree."""
+    def with_overlay(self, fragments: Fragments, overlay: np.ndarray, allowed: np.ndarray | float) -> "Flow":
+        """Joined to an (N, 3) overlay, which counts beyond the mesh, and on it where `allowed` and the two agree."""
         place = fragments.image(np.arange(len(overlay), dtype=np.int32), -1).take(self.pixel)
         laid = np.pad(overlay, ((0, 1), (0, 0))).take(place, axis=0)  # -1 picks a row that is not calm
         gap, scale = laid[:, :2] - self.source, self.view.scale
-        calm = laid[:, 2] * ramp(np.sqrt(gap[:, 0] ** 2 + gap[:, 1] ** 2), 0.03 * scale, 0.015 * scale)
+        calm = allowed * laid[:, 2] * ramp(np.sqrt(gap[:, 0] ** 2 + gap[:, 1] ** 2), 0.03 * scale, 0.015 * scale)
         beyond = np.ones(len(overlay) + 1, bool)
         beyond[place] = False
         extra = overlay[beyond[:-1]]

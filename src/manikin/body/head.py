@@ -81,11 +81,23 @@ def hanging_hair(end: float) -> np.ndarray:
     )
 
 
+def face_area(labels: np.ndarray) -> np.ndarray:
+    """(HEIGHT, WIDTH) 1 on the face of an atlas of classes, and fading just beyond it."""
+    area = np.zeros(labels.shape, np.float32)
+    area[HEAD] = ramp(blur_band((labels[HEAD] == Label.FACE).astype(np.float32), Part.HEAD, 0.008), 0.1, 0.7)
+    return area
+
+
+def head_places(points: np.ndarray) -> np.ndarray:
+    """The head's fine band of (V, 3) points. The inside of the lips shares texels with the cheeks, and is left out."""
+    return finer(cv2.medianBlur(np.ascontiguousarray(load_atlas().of(points)[HEAD]), 5))
+
+
 @cache
 def _stand_in() -> tuple[np.ndarray, np.ndarray]:
     """A plain synthetic face, and its ears, as factors on the skin's colour over the head's fine band."""
     front, side = np.split(np.asarray(Image.open(ASSETS / "face.png"), np.float32) / 200, 2, 1)
-    x, y, z = np.split(finer(load_atlas().rest[HEAD] - load_rig().points[LANDMARKS][Joint.NOSE]), 3, 2)
+    x, y, z = np.split(head_places(load_rig().points) - load_rig().points[LANDMARKS][Joint.NOSE], 3, 2)
 
     def laid(picture: np.ndarray, across: np.ndarray, share: np.ndarray) -> np.ndarray:
         places = (np.dstack([across, -y]) / FACE_SPAN + 0.5) * len(picture)

@@ -12,6 +12,7 @@ from manikin.body.atlas import read_atlas
 from manikin.body.charts import HEIGHT, ROW_PART
 from manikin.body.fit import Figure
 from manikin.body.flow import Flow
+from manikin.body.head import face_area
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
@@ -159,7 +160,11 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
             flow = Flow.along_mesh(view, surface, normals, alike, read_atlas(source.texture.shown[number], uv))
             reverse = head_unseen and alike[Bone.HEAD] < -0.9
             if source.overlays and (alike.max() > 0.97 or reverse):
-                flow = flow.with_overlay(*source.overlays[number].draw(projected, stance, window.size, reverse))
+                # Hair from the back of a head serves for its rim, and must not show on the face.
+                allowed = 1 - read_atlas(face_area(source.texture.labels), uv) if reverse else 1
+                flow = flow.with_overlay(
+                    *source.overlays[number].draw(projected, stance, window.size, reverse), allowed
+                )
             yield flow
 
     by_role = {role: list(flows(source)) for role, source in ({Role.PERSON: person} | person.donors).items()}

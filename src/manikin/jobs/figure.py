@@ -9,6 +9,8 @@ from manikin.body.fusion import Fusion, by_role, fuse
 from manikin.body.layers import lay_out
 from manikin.body.person import Person
 from manikin.body.warp import Warp
+from manikin.core.parsing import Label
+from manikin.imaging.ops import blur
 from manikin.jobs.advice import advise
 from manikin.jobs.result import Result
 from manikin.umfuse.inputs import repeated, role_slots
@@ -36,6 +38,9 @@ class Drawn:
         else:
             photos = [person.readings.index(flow.view.reading) for flow in warp.every_flow]
             slots = repeated(len(photos), UMFuse.slots)
+        if model and person.texture.face_is_made_up:  # or UMFuse would paint a second face over the expert's
+            face = blur(np.uint8(255) * (layers.places[..., 3] == Label.FACE), 0.004 * warp.stance.camera.scale)
+            np.maximum(layers.evidence[..., 2], face, out=layers.evidence[..., 2])
         fusion = render(model, warp, layers, slots) if model else fuse(layers)
         own = fusion.retrieval[0] > 127 if person.donors else True  # a donor's garment has notes of its own
         notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()), model is not None)

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from manikin.body.atlas import FINE, blur_band, finer, load_atlas
+from manikin.body.atlas import FINE, blur_band, finer
 from manikin.body.camera import Camera
 from manikin.body.dummy import draw_dummy
-from manikin.body.head import HEAD
+from manikin.body.head import HEAD, head_places
 from manikin.body.person import Person
 from manikin.body.rig import LANDMARKS, Bone, load_rig
 from manikin.body.solver import Stance
@@ -37,7 +37,7 @@ def _fill(person: Person, moe: HumanMoE) -> np.ndarray:
         colours[label] = to_lab(np.median(head[labels == label], 0))
     colours[list(BARE)] = colours[Label.FACE]
     for picture, _ in moe.consult(["face"], Brief(layout, [], colours, zlib.crc32(texture.labels.tobytes())), None):
-        drawn = sample(picture, finer(load_atlas().of(camera.project(points))[HEAD, :, :2]), cv2.INTER_CUBIC)
+        drawn = sample(picture, head_places(camera.project(points))[..., :2], cv2.INTER_CUBIC)
         drawn = to_rgb(dye(from_bytes(drawn), colours[Label.FACE])) if moe.guided else drawn
         share = finer(
             ramp(blur_band(np.float32(1) * (texture.labels[HEAD] == Label.FACE), Part.HEAD, 0.008), 0.6, 0.95)
