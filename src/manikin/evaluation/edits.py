@@ -102,7 +102,7 @@ def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Pat
         ) -> np.ndarray:
             picture = np.asarray(result.image)
             rows.append(
-                {"outside_identical": bool((picture == reading.photo.pixels)[~dilate(region, 0.03 * scale)].all())}
+                {"outside_identical": bool((picture == reading.photo.pixels)[~dilate(region, 0.026 * scale)].all())}
             )
             shown[mode].append([reading.photo.pixels, picture])
             return picture

@@ -12,7 +12,7 @@ from manikin.body.postures import POSTURES, Posture
 from manikin.body.shadow import cast_shadow
 from manikin.core.errors import InputError
 from manikin.core.layout import Layout
-from manikin.core.parsing import Label, Part
+from manikin.core.parsing import LEGWEAR, Label, Part, among
 from manikin.core.photo import size_of
 from manikin.core.pose import Joint, Pose, Size
 from manikin.core.window import Window
@@ -85,7 +85,7 @@ def _classes(labels: np.ndarray) -> list[Label]:
 
 def _feet(layout: Layout, window: Window) -> list[np.ndarray]:
     standing = layout.pose.known[[Joint.L_ANKLE, Joint.R_ANKLE]].any()
-    masks = ((layout.parts == foot) & (layout.labels > 0) for foot in (Part.L_FOOT, Part.R_FOOT))
+    masks = ((layout.parts == foot) & among(layout.labels, *LEGWEAR) for foot in (Part.L_FOOT, Part.R_FOOT))
     return [window.outward(np.argwhere(mask)[:, ::-1] + 0.5) for mask in masks if mask.any() and standing]
 
 

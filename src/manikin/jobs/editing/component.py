@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manikin.core.parsing import BARE, Label
+from manikin.core.parsing import BARE, Label, among
 from manikin.humanmoe.config import Component
 from manikin.humanmoe.pipeline import composed
 from manikin.imaging.ops import dilate
@@ -37,4 +37,4 @@ def by_component(editor: Editor, component: Component) -> Result:
         sitting.feather(mask, image, 0.005 * scale, pixels)
     else:
         sitting.swap(mask, image, pixels)
-    return editor.result(pixels, editor.reading.parsing)
+    return editor.result(pixels, editor.reading.parsing, among(editor.reading.parsing, *regions.COMPONENTS[component]))

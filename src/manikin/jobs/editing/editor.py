@@ -15,6 +15,7 @@ from manikin.humanmoe.guide import draw_guide
 from manikin.humanmoe.inpainter import Inpainter
 from manikin.humanmoe.neutral import MATERIAL
 from manikin.humanmoe.pipeline import Brief, HumanMoE
+from manikin.imaging.ops import dilate
 from manikin.imaging.patterns import Cloth
 from manikin.jobs import styling
 from manikin.jobs.drawing import colours_of
@@ -23,6 +24,8 @@ from manikin.jobs.looks import Look, shaded
 from manikin.jobs.prompts import Wish
 from manikin.jobs.result import Result
 from manikin.jobs.vocabulary import CUTS
+
+_REACH = 0.025  # metres
 
 
 def refuse_bare(layout: Layout, before: np.ndarray) -> None:
@@ -101,7 +104,9 @@ class Editor:
             Layout.of(self.reading, after.parsing, self.scale, window), window.cut_classes(self.reading.parsing)
         )
 
-    def result(self, pixels: np.ndarray, labels: np.ndarray) -> Result:
+    def result(self, pixels: np.ndarray, labels: np.ndarray, region: np.ndarray) -> Result:
+        """Borders are moved onto the photo's edges, but nothing changes far from the `region` as it was read."""
+        cv2.copyTo(self.reading.photo.pixels, (~dilate(region, _REACH * self.scale)).view(np.uint8), pixels)
         kept = cv2.cvtColor(cv2.compare(pixels, self.reading.photo.pixels, cv2.CMP_NE), cv2.COLOR_RGB2GRAY) == 0
         parameters = {"job": "edit", "prompt": self.prompt, "seed": self.seed}
         return Result(

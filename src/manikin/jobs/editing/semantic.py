@@ -39,4 +39,4 @@ def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
     pixels = reading.photo.pixels.copy()
     if hole.any():
         sitting.feather(hole, image, 1, pixels)
-    return editor.result(pixels, labels)
+    return editor.result(pixels, labels, changed)

@@ -59,4 +59,4 @@ def by_text(editor: Editor, labels: list[Label], limit: np.ndarray | None) -> Re
             _recoloured(editor, sitting, material, mask, new[own[0]], pixels)
     if limit is not None:
         pixels = cv2.blendLinear(pixels, editor.reading.photo.pixels, limit, 1 - limit)
-    return editor.result(pixels, editor.reading.parsing)
+    return editor.result(pixels, editor.reading.parsing, among(editor.reading.parsing, *labels))
