@@ -7,8 +7,9 @@ import secrets
 import shutil
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from functools import wraps
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -25,15 +26,17 @@ T = TypeVar("T")
 LIFETIME = 3600
 """Seconds after which an upload, a result or a captured person is removed."""
 _REMEMBERED = 8
+_THREAD = ThreadPoolExecutor(1)
+"""All work runs here. Each further thread that used torch would keep its own OpenMP team, and slow every job."""
 
 
 def plainly(handler: Callable[P, T]) -> Callable[P, T]:
-    """Show Manikin's errors as they are worded. Gradio would take a message for HTML."""
+    """Run on the models' thread, and show Manikin's errors as worded. Gradio would take a message for HTML."""
 
     @wraps(handler)
     def handle(*arguments: P.args, **options: P.kwargs) -> T:
         try:
-            return handler(*arguments, **options)
+            return _THREAD.submit(copy_context().run, partial(handler, *arguments, **options)).result()
         except ManikinError as error:
             message = re.sub(re.escape(os.environ["GRADIO_TEMP_DIR"]) + r"[\\/]\w+[\\/]", "", str(error))
             raise gr.Error(html.escape(message), print_exception=False) from None
@@ -43,14 +46,7 @@ def plainly(handler: Callable[P, T]) -> Callable[P, T]:
 
 class Backend:
     def __init__(self, weights: str | None, device: str) -> None:
-        self._loading: Future[Manikin] = Future()
-        threading.Thread(target=self._load, args=(weights, device), daemon=True).start()
-
-    def _load(self, weights: str | None, device: str) -> None:
-        try:
-            self._loading.set_result(Manikin.from_pretrained(weights, device=device))
-        except Exception as error:
-            self._loading.set_exception(error)
+        self._loading = _THREAD.submit(Manikin.from_pretrained, weights, device=device)
 
     @property
     def manikin(self) -> Manikin:
