@@ -9,18 +9,23 @@ from manikin.apps import lab
 from manikin.apps.batch.command import batch
 from manikin.apps.jobs import COMMANDS
 from manikin.apps.options import complain
+from manikin.apps.process import tune
 from manikin.apps.run import poses, running
 from manikin.apps.studio.command import studio
 from manikin.core.errors import ManikinError
 
-app = App(name="manikin", help="Re-pose, re-dress, generate and edit photos of people on a CPU.")
+# The list of commands needs no Markdown, whose parser takes a fifth of its time.
+app = App(
+    name="manikin", help_format="plaintext", help="Re-pose, re-dress, generate and edit photos of people on a CPU."
+)
 _COMMANDS: list[Callable[..., None]] = [*map(running, COMMANDS.values()), poses, batch, studio]
 _COMMANDS += [lab.prepare, lab.train, lab.evaluate, lab.bench]
 for _command in _COMMANDS:
-    app.command(_command)
+    app.command(_command, help_format="markdown")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    tune()
     try:
         app(arguments)
     except (ManikinError, OSError) as error:

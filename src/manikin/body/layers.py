@@ -73,8 +73,14 @@ class _Canvas:
 
     def packed(self, values: np.ndarray) -> np.ndarray:
         """(N, 4) from 0 to 255 -> (H, W, 4) uint8."""
-        words = cv2.add(values.reshape(1, -1, 4), (0,) * 4, dtype=cv2.CV_8U).view(np.uint32).ravel()
-        return self.picture(words)[..., None].view(np.uint8)
+        return self.picture(_words(values))[..., None].view(np.uint8)
+
+
+def _words(values: np.ndarray) -> np.ndarray:
+    """(N, 4) from 0 to 255 -> (N,) uint32. A row moves several times as quickly in one word."""
+    if values.dtype != np.uint8:
+        values = cv2.add(values.reshape(1, -1, 4), (0,) * 4, dtype=cv2.CV_8U)
+    return values.view(np.uint32).ravel()
 
 
 def _evidence(warp: Warp, canvas: _Canvas) -> np.ndarray:
@@ -91,7 +97,7 @@ def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
     """(N, 4) the photo's pixels, from a copy that is not much finer than the result."""
     cutout = view.cutout_within(np.multiply(view.drawing.size, 1.2 * scale / view.scale))
     zoom = np.divide(cutout.shape[1::-1], view.drawing.size, dtype=np.float32)
-    return sample(cutout, source * zoom, cv2.INTER_CUBIC).astype(np.float32)
+    return sample(cutout, source * zoom, cv2.INTER_CUBIC)
 
 
 def _shaded_fill(person: Person, warp: Warp) -> np.ndarray:
@@ -126,29 +132,22 @@ def _rest_places() -> np.ndarray:
     return (load_atlas().rest * (200, 120, 400) + 128).clip(0, 255).astype(np.uint8)
 
 
-def _put(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
-    """`table[rows] = values` for four floats a row, which is several times as quick when they move as one."""
-    table.view(np.complex128).put(rows, values.view(np.complex128))
-
-
 def _colours(person: Person, warp: Warp, canvas: _Canvas, evidence: np.ndarray) -> np.ndarray:
-    """(K + 1, N, 4) each photo over the fill; and then the fill, with the matte of the best photo."""
-    colours = np.zeros((len(warp.every_flow) + 1, len(canvas.pixel), 4), np.float32)
-    fill, best = colours[-1], np.zeros((len(canvas.pixel), 4), np.float32)
-    fetched = []
+    """(K + 1, N, 4) uint8: each photo over the fill; and then the fill, with the matte of the best photo."""
+    words, fetched = np.zeros((len(warp.every_flow) + 1, len(canvas.pixel)), np.uint32), []
+    colours = words[..., None].view(np.uint8)
     for flow, share in zip(warp.every_flow, evidence[:, 1], strict=True):
         used = np.flatnonzero(flow.visible > 0)
         rows = canvas.rows(flow).take(used)
         pixels = _fetch(flow.view, flow.source.take(used, axis=0), warp.stance.camera.scale)
-        pixels[:, :3] += flow.tint.take(used, axis=0)
+        pixels[:, :3] = (pixels[:, :3] + flow.tint.take(used, axis=0) + 0.5).clip(0, 255)
         leads = share.take(rows) > 0.999
-        _put(best, rows[leads], pixels.compress(leads, 0))
-        fetched.append((rows, pixels))
-    fill[:] = best
-    fill[canvas.mesh, :3] = _shaded_fill(person, warp)
-    for layer, (rows, pixels) in zip(colours, fetched, strict=False):
-        layer[:] = fill
-        _put(layer, rows, pixels)
+        words[-1, rows[leads]] = _words(pixels)[leads]
+        fetched.append((rows, _words(pixels)))
+    colours[-1, canvas.mesh, :3] = (_shaded_fill(person, warp) + 0.5).clip(0, 255)
+    words[:-1] = words[-1]
+    for layer, (rows, pixels) in zip(words, fetched, strict=False):
+        layer[rows] = pixels
     return colours
 
 
@@ -158,12 +157,14 @@ def lay_out(person: Person, warp: Warp) -> Layers:
     colours, calm, hollow = _colours(person, warp, canvas, evidence), evidence[:, 2].max(0), _hollowness(warp, depth)
     # What lies deeper than its surroundings is in their shade, which parts an arm from a coat of its colour.
     shade = 1 - 0.18 * ramp(hollow, 0.004, 0.05) * (1 - calm[mesh])
-    colours[:, mesh] *= cv2.merge([shade, shade, shade, np.ones_like(shade)]).reshape(-1, 4)
+    shade = cv2.merge([shade[None]] * 4)
     # The mesh gives the outline, except where the photo's own still holds.
     own = ramp(calm, 0.4, 0.6)
     matte = colours[-1, :, 3] * own
     matte[mesh] += 255 * (1 - own[mesh])
-    colours[..., 3] = matte
+    for layer in colours[:, None, mesh]:
+        layer[:] = cv2.multiply(layer, shade, dtype=cv2.CV_8U)
+    colours[..., 3] = (matte + 0.5).astype(np.uint8)
     steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.025 + 4 / scale
     edges = steps & dilate(canvas.picture(own < 0.5), 1.5)
     *photos, fill = (_softened(canvas.packed(layer), edges, warp.coverage) for layer in colours)
