@@ -70,8 +70,10 @@ def run(page, job):
     """Click the job's button, and give the picture that it then offers for download."""
     image = page.locator(f"#{job}-result img")
     before = image.get_attribute("src") if image.count() else ""
-    page.locator(f"#{job}-go").click()
+    (button := page.locator(f"#{job}-go")).click()
+    expect(button).to_have_attribute("data-busy", re.compile("working"))
     expect(image).not_to_have_attribute("src", before)
+    expect(button).to_have_attribute("aria-busy", "false")
     with page.expect_download() as download:
         page.locator(f"#{job}-download").click()
     picture = Image.open(io.BytesIO(Path(download.value.path()).read_bytes()))
@@ -132,6 +134,14 @@ def test_painting_a_map_and_another_visitor(page, visit):
     assert [saved.getpixel((x, 500)) for x in (77, 435)] == [tuple(PALETTE[Label.BAG]), (0, 0, 0)]
     changed = (run(other, "edit") != np.asarray(Image.open(EXAMPLE[0]))).any(2)
     assert changed[500, 77] and not changed[:, 150:].any()
+
+
+def test_a_failed_job_frees_its_button(page):
+    tab(page, "Edit")
+    page.locator("#edit-prompt textarea").fill("nicer")
+    page.locator("#edit-go").click()
+    expect(page.get_by_text("names no colour")).to_be_visible()
+    expect(page.locator("#edit-go")).to_have_attribute("aria-busy", "false")
 
 
 def test_errors_are_plain_text(page):

@@ -95,7 +95,7 @@ def _built_in(name: str) -> Value:
     return _joints(Pose(joints, np.ones(len(joints)), _CANVAS), name)
 
 
-_previews = cache(lambda: [draw_posture(name) for name in POSTURES])
+_previews = cache(plainly(lambda: [draw_posture(name) for name in POSTURES]))
 
 
 class PosePicker:

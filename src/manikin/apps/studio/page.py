@@ -39,6 +39,8 @@ def build(backend: Backend) -> gr.Blocks:
 def serve(port: int, weights: str | None, device: str) -> None:
     pick_device(device)
     page = build(Backend(str(find_weights(weights)), device))
+    # Gradio polls its queue a thousand times a second, and each time takes a core from the job.
+    page._queue.sleep_when_free = page._queue.progress_update_sleep_when_free = 0.04
     try:
         page.launch(
             server_name="127.0.0.1",
@@ -53,6 +55,7 @@ def serve(port: int, weights: str | None, device: str) -> None:
             quiet=True,
             prevent_thread_lock=True,
             css_paths=HERE / "style.css",
+            head=f"<script>{(HERE / 'busy.js').read_text()}</script>",
             theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
         )
     except OSError as error:

@@ -101,12 +101,10 @@ class Output:
 
     def on(self, job: Callable[[dict], dict], inputs: set, *more: gr.components.Component) -> None:
         outputs = [self.picture, self.beside, self.notes, self.download, *more]
-        self.go.click(
-            plainly(job),
-            inputs,
-            outputs,
-            show_progress_on=self.picture,
-            scroll_to_output=True,
-            api_name=self.name,
-            **MODELS,
+        begun, ended = (f"() => busy('{self.go.elem_id}', {working})" for working in ("true", "false"))
+        self.go.click(None, js=begun)
+        running = self.go.click(
+            plainly(job), inputs, outputs, show_progress="hidden", scroll_to_output=True, api_name=self.name, **MODELS
         )
+        running.success(None, js=ended)
+        running.failure(None, js=ended)
