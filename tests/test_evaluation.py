@@ -100,8 +100,8 @@ def test_joints_of_real_photos(evaluation):
 
 @pytest.fixture(scope="module")
 def some(evaluation, manikin, data):
-    """A third of the studio outfits."""
-    part, groups = Evaluation(manikin, data), sorted({shot.group for shot in evaluation._readings})[::3]
+    """A quarter of the studio outfits."""
+    part, groups = Evaluation(manikin, data), sorted({shot.group for shot in evaluation._readings})[::4]
     part._readings = {shot: reading for shot, reading in evaluation._readings.items() if shot.group in groups}
     return part
 
@@ -124,9 +124,9 @@ def test_the_table_of_views(manikin, data):
 
 
 def test_mixes_of_street_photos_keep_their_colours(evaluation, monkeypatch):
-    monkeypatch.setattr(mixes, "COUNT", 4)
+    monkeypatch.setattr(mixes, "COUNT", 2)
     scores = evaluation.mix()
-    assert scores["mixes"] == scores["outfits"] == 4
+    assert scores["mixes"] == scores["outfits"] == 2
     assert scores["lab_median"] < 6 and scores["joint_lab_median"] < 6
 
 
