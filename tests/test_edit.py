@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from manikin.core.parsing import Label, Part, among
 from manikin.formats.pictures import parsing_image
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import basic_name, to_lab
+from manikin.imaging.detail import detail, run_on
 from manikin.imaging.ops import dilate
 
 FRONT = EXAMPLE[0]
@@ -79,6 +81,18 @@ def test_folds_survive_black_and_white(manikin, edit, reading):
     assert all(np.corrcoef(before, each)[0, 1] > 0.9 for each in after)
 
 
+@pytest.mark.parametrize("shade", [1, 0.5])
+def test_no_old_colour_stays_where_two_classes_meet(manikin, reading, shade):
+    top = reading.parsing == Label.TOP
+    part = top & (np.arange(768)[:, None] < 240)
+    photo = replace(reading.photo, pixels=(reading.photo.pixels * np.where(part, shade, 1)[..., None]).astype(np.uint8))
+    labels = np.where(reading.window.cut(np.uint8(255) * part) > 127, np.uint8(Label.OUTER), reading.labels)
+    reader = SimpleNamespace(read=lambda *_: replace(reading, photo=photo, labels=labels))
+    result = replace(manikin, reader=reader).edit(FRONT, region="upper", prompt="blue")
+    yellowness = to_lab(np.asarray(result.image))[230:250, 215:295, 2]
+    assert yellowness.max() < -15
+
+
 def test_a_mask_is_a_hard_limit(edit, reading):
     mask = np.zeros((768, 512), bool)
     mask[150:330, :256] = True
@@ -117,6 +131,20 @@ def test_what_is_taken_away_leaves_the_wall(edit, reading):
 def test_a_component_keeps_its_outline(edit, reading, component):
     difference = changed(edit(component=component), reading)
     assert difference.sum() > 500 and not difference[~dilate(among(reading.parsing, *CLASSES[component]), 12)].any()
+
+
+def test_a_redrawn_garment_has_new_folds_and_is_as_crisp(edit, reading):
+    own = dilate(reading.parsing == Label.PANTS, -4)
+    before, after = (to_lab(np.asarray(image)) for image in (reading.photo.pixels, edit(component="lower").image))
+    assert np.abs(after - before)[own, 0].mean() > 1 > np.abs((after - before)[own, 1:].mean(0)).max()
+    assert (detail(after[..., 0], own) > 0.7 * detail(before[..., 0], own)).all()
+
+
+def test_folds_run_on_past_the_edge_of_what_is_known():
+    real = np.tile(np.sin(np.arange(60, dtype=np.float32) / 3)[:, None], (60, 1, 3))
+    known = np.broadcast_to(np.arange(60)[:, None] < 20, (60, 60))
+    joined = run_on(np.zeros_like(real), real * known[..., None], known, 30)
+    assert np.abs(np.diff(joined, axis=0)).max() < 0.12 and not joined[50:].any() and joined[21].std() > 0.5
 
 
 @pytest.mark.parametrize(

@@ -23,12 +23,15 @@ from manikin.evaluation.generation import judged, requests
 from manikin.evaluation.metrics import Scores, means
 from manikin.formats.pictures import parsing_image, write_picture
 from manikin.humanmoe.windows import CLASSES
+from manikin.imaging.colours import to_lab
+from manikin.imaging.detail import detail
 from manikin.imaging.ops import dilate, nearest
 from manikin.imaging.sheet import contact_sheet
 from manikin.jobs.manikin import Manikin
 from manikin.jobs.result import Result
 
 _SHOWN = 12
+_SOFTER = 0.7
 
 
 def _main(labels: np.ndarray, classes: tuple[Label, ...]) -> Label:
@@ -61,6 +64,7 @@ def no_bag(reading: Reading, labels: np.ndarray, scale: float) -> None:
             reading.window.paste(reading.parts, reading.photo.size, smooth=False), *range(Part.L_ARM, Part.L_LEG)
         )
         inside = cv2.morphologyEx(trunk.view(np.uint8), cv2.MORPH_CLOSE, np.ones((int(0.6 * scale) | 1, 1))) > 0
+        inside |= dilate(dilate((labels > 0) & ~bag, 0.035 * scale), -0.035 * scale)  # under a strap, or an arm
         labels[bag] = (labels.take(nearest(cloth)[1]) * inside)[bag]
 
 
@@ -86,6 +90,17 @@ def _ten_in_a_row(manikin: Manikin, photo: Path) -> bool:
     return bool((np.asarray(image) == reading.photo.pixels)[~mask].all())
 
 
+def _crispness(mode: str, result: Result, reading: Reading) -> Scores:
+    """The finest detail of the class that changed most, as a share of what the photo has in that class."""
+    assert result.parsing is not None
+    label = np.bincount(result.parsing[~result.seen], minlength=1).argmax()
+    drawn = detail(to_lab(np.asarray(result.image))[..., 0], ~result.seen & (result.parsing == label))
+    real = detail(to_lab(reading.photo.pixels)[..., 0], (reading.parsing == label) & dilate(~result.seen, 50))
+    if drawn is None or real is None:
+        return {}
+    return {f"{mode}_detail": drawn[0] / real[0], f"{mode}_softer": drawn[0] < _SOFTER * real[0]}
+
+
 def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Path | None) -> Scores:
     """Each photo gets a text edit of its main garment, the next repainting that suits it, and the next component."""
     wanted, siglip = requests(np.random.default_rng(0)), SigLIP()
@@ -104,6 +119,7 @@ def score_edits(manikin: Manikin, street: Street, count: int | None, sheets: Pat
             rows.append(
                 {"outside_identical": bool((picture == reading.photo.pixels)[~dilate(region, 0.026 * scale)].all())}
             )
+            rows.append(_crispness(mode, result, reading) if mode != "text" else {})
             shown[mode].append([reading.photo.pixels, picture])
             return picture
 

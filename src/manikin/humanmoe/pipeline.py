@@ -109,11 +109,11 @@ class HumanMoE:
         return _laid(drawn, window, brief.layout)
 
     def consult(
-        self, components: Collection[Component], brief: Brief, picture: np.ndarray | None
+        self, components: Collection[Component], brief: Brief, picture: np.ndarray | None, strength: float = _REFINING
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each expert's picture and mask, in the order of composition. No expert sees another's work.
 
-        Guided experts start from the first stage's `picture`, if there is one, and so need few steps.
+        Guided experts start from the `picture`, if there is one, and so need few steps.
         """
         layout, results = brief.layout, []
         runs = [(duty, box) for duty in CLASSES if duty in components for box in find(duty, layout)]
@@ -122,7 +122,7 @@ class HumanMoE:
             frames, sampling = self._windows(duties[0], list(boxes), brief), self.sampling(duties[0], brief)
             start = picture if self.guided and duties[0] != "face" else None
             scenes = [self._scene(duty, frame, brief, start) for duty, frame in zip(duties, frames, strict=True)]
-            drawn = self._run(scenes, brief, sampling if start is None else replace(sampling, strength=_REFINING))
+            drawn = self._run(scenes, brief, sampling if start is None else replace(sampling, strength=strength))
             for duty, frame, own in zip(duties, frames, drawn, strict=True):
                 inside = frame.paste(
                     np.pad(np.ones(np.subtract(own.shape[:2], 2 * _RIM), np.uint8), _RIM), layout.size, False

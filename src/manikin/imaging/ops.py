@@ -59,6 +59,11 @@ def dilate(mask: np.ndarray, radius: float) -> np.ndarray:
     return cv2.dilate(np.ascontiguousarray(mask).view(np.uint8), disc).view(bool)
 
 
+def feathered(mask: np.ndarray, sigma: float) -> np.ndarray:
+    """1 within a boolean mask, fading out just inside its edge."""
+    return ramp(blur(mask.astype(np.float32), sigma), 0.3, 0.9)
+
+
 def nearest(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each pixel, the distance to the nearest one of a non-empty mask, and that one's flat index."""
     distance, number = cv2.distanceTransformWithLabels(

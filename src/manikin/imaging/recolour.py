@@ -46,6 +46,22 @@ def region_matte(image: np.ndarray, small: np.ndarray, mask: np.ndarray) -> Matt
     return Matte(own, np.where(alpha < 0.01, 0, alpha), behind)
 
 
+def _of_hue(lab: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how surely CIELAB pixels show a vivid colour, in the sun or in the shade."""
+    along = lab[..., 1:] @ colour[1:] / (np.hypot(*colour[1:]) + 1e-6)
+    vivid = ramp(np.minimum(along, np.hypot(*colour[1:]) / 2), 7, 13)
+    return vivid * ramp(along / (np.hypot(lab[..., 1], lab[..., 2]) + 1e-6), 0.88, 0.95)
+
+
+def with_fringes(image: np.ndarray, mask: np.ndarray, reach: float) -> np.ndarray:
+    """The mask and whatever has its hue beside it, unless that hue goes on beyond `reach`, and so is another thing's."""
+    lab, near = to_lab(image), dilate(mask, reach)
+    alike = (_of_hue(lab, np.median(lab[mask], 0)) > 0.5) & ~mask
+    elsewhere = cv2.blur((alike & ~near).astype(np.float32), (int(2 * reach) | 1,) * 2) > 0.01
+    _, pieces = cv2.connectedComponents((mask | alike & near & ~elsewhere).view(np.uint8))
+    return np.isin(pieces, np.unique(pieces[mask]))
+
+
 def folds_of(pixels: np.ndarray, alpha: np.ndarray, tint: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For (N, 3) pixels of one material: its colour, their neutral values, and how far each is of that material.
 
@@ -55,6 +71,7 @@ def folds_of(pixels: np.ndarray, alpha: np.ndarray, tint: float) -> tuple[np.nda
     solid = alpha[some] >= min(0.9, alpha[some].max())
     neutral = undye(lab, colour := np.median(lab[some][solid], 0))
     oddness = np.maximum(np.hypot(neutral[:, 1], neutral[:, 2]) / 2.4, neutral[:, 0] / 7.5)
+    oddness *= 1 - _of_hue(lab, colour)
     plain = not tint and (oddness[some][solid] > 1).mean() < 0.08
     swing = 1.25 * np.abs(neutral[some, 0][solid]).mean()
     neutral *= np.array([min(_STRONGEST / (swing + 1e-6), 1) if not tint else 1, tint, tint], np.float32)

@@ -25,6 +25,8 @@ from manikin.jobs.prompts import Wish
 from manikin.jobs.result import Result
 from manikin.jobs.vocabulary import CUTS
 
+REWORKING = 0.55
+"""The strength at which a region is drawn anew, and still keeps its lapels, fingers and larger folds."""
 _REACH = 0.025  # metres
 
 

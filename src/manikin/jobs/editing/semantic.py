@@ -5,12 +5,14 @@ import numpy as np
 
 from manikin.core.errors import InputError
 from manikin.core.parsing import CLOTH, Label, among
-from manikin.imaging.ops import blur, dilate
+from manikin.imaging.ops import blur, dilate, feathered, nearest, ramp
 from manikin.imaging.patches import uncovered
 from manikin.jobs.editing import regions
 from manikin.jobs.editing.editor import Editor, refuse_bare
 from manikin.jobs.editing.sitting import Sitting
 from manikin.jobs.result import Result
+
+_OVERLAP = 0.023  # metres
 
 
 def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
@@ -25,18 +27,20 @@ def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
     # A mask's border is never exact, so a rim of what was taken away goes with it. So does an old hem.
     moved = layout.labels != sitting.before
     continued = among(layout.labels, *set(painted) & set(CLOTH))
-    hole = dilate(moved, 0.006 * scale) | dilate(moved, 0.014 * scale) & continued
+    cleared = dilate(moved & (layout.labels == 0), 0.012 * scale)
+    hole = dilate(moved, 0.006 * scale) | dilate(moved, _OVERLAP * scale) & continued | cleared & (layout.labels == 0)
     looks = editor.looks(painted)
     new = {label: cloth for label, cloth in editor.cloths(sitting, looks).items() if label not in sitting.own_cloths()}
     editor.wish.unused += [word for label, look in looks.items() if label not in new for word in look.said]
     image, person = sitting.image, blur((layout.labels > 0).astype(np.float32), 0.7)
-    if (gone := hole & (person < 0.9) & dilate(moved & (layout.labels == 0), 0.006 * scale)).any():
-        image = uncovered(image, dilate(sitting.before > 0, 0.008 * scale), gone)
+    if (gone := hole & (person < 0.9) & cleared).any():
+        image = uncovered(image, dilate(sitting.before > 0, 0.008 * scale) | gone, gone)
     hole &= moved | (layout.labels > 0) | gone
     if (drawn := hole & (layout.labels > 0)).any():
         figure = editor.inpainted(sitting, editor.brief(sitting, looks, new), drawn, new, 1)
         image = cv2.blendLinear(figure, image, person, 1 - person)
     pixels = reading.photo.pixels.copy()
     if hole.any():
-        sitting.feather(hole, image, 1, pixels)
+        overlap = ramp(nearest(moved)[0], _OVERLAP * scale, 0.01 * scale)  # old and new cloth fade into one another
+        sitting.fade(feathered(hole, 1) * overlap, image, pixels)
     return editor.result(pixels, labels, changed)

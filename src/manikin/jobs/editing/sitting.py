@@ -9,6 +9,7 @@ import numpy as np
 
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, CLOTH, DRAPED, Label, Part, among
+from manikin.core.photo import size_of
 from manikin.core.reading import Reading
 from manikin.core.window import Window, mask_box
 from manikin.humanmoe.colouring import colour_map, softened
@@ -17,6 +18,7 @@ from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.neutral import MATERIAL, Neutral, neutralise
 from manikin.imaging.borders import blur_within, rounded, snapped
 from manikin.imaging.colours import to_lab, to_rgb
+from manikin.imaging.detail import as_crisp, run_on
 from manikin.imaging.dye import dye, from_bytes, undye
 from manikin.imaging.ops import blur, dilate, nearest, ramp, spread
 from manikin.imaging.patterns import Cloth
@@ -58,11 +60,13 @@ class Sitting:
         labels, surface = before, layout.surface.copy()
         if repainted is not None and (changed := (painted := window.cut_classes(repainted)) != layout.labels).any():
             distance, closest = nearest(changed)
-            # What the map missed of a thing goes with it.
-            missed = (
-                (distance < 0.014 * layout.scale) & (before == layout.labels.take(closest)) & (before != layout.labels)
+            near, brush = distance < 0.014 * layout.scale, painted.take(closest)
+            # What the map missed of a thing goes with it, and no gap opens where the map's garment ended too late.
+            missed = (before == layout.labels.take(closest)) & (before != layout.labels) | (painted == brush) & (
+                brush > 0
             )
-            labels = np.where(changed | missed, painted.take(closest), before)
+            labels = np.where(changed | near & missed, brush, before)
+            labels = np.where(near, rounded(labels, 0.006 * layout.scale), labels)
             surface[among(labels, *DRAPED) & changed & (layout.parts >= Part.L_LEG), 0] = Part.SKIRT
         return Sitting(reading, window, image, before, replace(layout, labels=labels, surface=surface))
 
@@ -109,16 +113,36 @@ class Sitting:
             if label in (*CLOTH, Label.NECKWEAR) and (weave := self._weave(label, rng)) is not None:
                 colours[layout.labels == label] += weave[layout.labels == label]
         colours[..., 0] = colours[..., 0].clip(0, 100)
-        real, scale, closest = undye(to_lab(self.image), colours), layout.scale, nearest(layout.labels > 0)[1]
-        for material in set(MATERIAL[kept]):  # take on the light that the same material has beside the hole
-            own = MATERIAL.take(layout.labels) == material
-            known = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1) & dilate(hole, 0.03 * scale)
-            if known.sum() > 20:
-                weight, fading = known.astype(np.float32), 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
-                gap = blur_within((real - folds).clip(-3, 3), weight, 0.012 * scale)
-                folds[own] += (spread(gap, weight) * fading[..., None])[own]
+        photo, closest = to_lab(self.image), nearest(layout.labels > 0)[1]
+        real = undye(photo, colours)
+        for material in set(MATERIAL[kept]):
+            self._join(folds, real, hole, material)
         colours, folds = (values.reshape(-1, 3).take(closest, axis=0) for values in (colours, folds))
-        return to_rgb(dye(folds, softened(colours, layout)))
+        lab, around = dye(folds, softened(colours, layout)), dilate(hole, 0.12 * layout.scale)
+        for label in kept:
+            like = (self.before == label) & around
+            lab[..., 0] = as_crisp(lab[..., 0], hole & (layout.labels == label), photo[..., 0], like)
+        return to_rgb(lab)
+
+    def refolded(self, drawn: np.ndarray, hole: np.ndarray) -> np.ndarray:
+        """(H, W, 3) the photo with the folds of a neutral picture in place of its own. Its colours and prints stay."""
+        photo, colours = to_lab(self.image), self.neutral.colours.take(self.before, axis=0)
+        folds = undye(photo, colours)
+        folds[..., 0] += (from_bytes(drawn) - from_bytes(self.start(guided=True)))[..., 0]
+        lab = dye(folds, colours)
+        lab[..., 0] = as_crisp(lab[..., 0], hole, photo[..., 0], hole)
+        return to_rgb(lab)
+
+    def _join(self, folds: np.ndarray, real: np.ndarray, hole: np.ndarray, material: Label) -> None:
+        """Give a material's drawn `folds` the light and the folds that it has beside the hole."""
+        own, scale = MATERIAL.take(self.layout.labels) == material, self.layout.scale
+        known = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1) & dilate(hole, 0.03 * scale)
+        if known.sum() > 20:
+            weight, fading = known.astype(np.float32), 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
+            gap = blur_within((real - folds).clip(-3, 3), weight, 0.012 * scale)
+            folds[own] += (spread(gap, weight) * fading[..., None])[own]
+            if material in CLOTH and material not in self.printed:
+                folds[own] = run_on(folds, real.clip(-4, 4), known, 0.1 * scale)[own]
 
     def for_an_expert(self) -> "Sitting":
         """With smooth borders and exact eyes, as the experts learned them."""
@@ -128,19 +152,20 @@ class Sitting:
     def matte(self, mask: np.ndarray, pixels: np.ndarray) -> tuple["Crop", Matte]:
         """A region of the photo's `pixels`, with the outline that they give it."""
         crop = self.crop(mask)
-        small, marked = crop.coarse.cut(self.image, None), crop.coarse.cut(np.uint8(255) * mask) > 127
-        return crop, region_matte(pixels[crop.place], small, marked)
+        part, marked = pixels[crop.place], crop.coarse.cut(np.uint8(255) * mask) > 127
+        return crop, region_matte(part, cv2.resize(part, size_of(marked), interpolation=cv2.INTER_AREA), marked)
 
     def swap(self, mask: np.ndarray, image: np.ndarray, pixels: np.ndarray) -> None:
         """Put `image` into the photo's `pixels` in place of a region, within the outline that they give it."""
         crop, (_, alpha, behind) = self.matte(mask, pixels)
         pixels[crop.place] = cv2.blendLinear(crop.cut(image), behind, alpha, 1 - alpha)
 
-    def feather(self, mask: np.ndarray, image: np.ndarray, sigma: float, pixels: np.ndarray) -> None:
-        """Lay `image` into the photo's `pixels` under a mask, fading out just inside its edge."""
-        crop = self.crop(mask)
-        weight = crop.cut(ramp(blur(mask.astype(np.float32), sigma), 0.3, 0.9))
-        pixels[crop.place] = cv2.blendLinear(crop.cut(image), pixels[crop.place], weight, 1 - weight)
+    def fade(self, share: np.ndarray, image: np.ndarray, pixels: np.ndarray, grain: bool = False) -> None:
+        """Lay `image` into the photo's `pixels`, by a `share` from 0 to 1. With `grain`, their finer detail stays."""
+        crop = self.crop(share > 0)
+        old, weight = pixels[crop.place], crop.cut(share.astype(np.float32))
+        new = cv2.add(old, crop.cut(image.astype(np.int16) - self.image), dtype=cv2.CV_8U) if grain else crop.cut(image)
+        pixels[crop.place] = cv2.blendLinear(new, old, weight, 1 - weight)
 
     def crop(self, mask: np.ndarray) -> "Crop":
         """The photo's own pixels round a mask."""
