@@ -54,7 +54,7 @@ def _of_hue(lab: np.ndarray, colour: np.ndarray) -> np.ndarray:
 
 
 def with_fringes(image: np.ndarray, mask: np.ndarray, reach: float) -> np.ndarray:
-    """The mask and whatever has its hue beside it, unless that hue goes on beyond `reach`, and so is another thing's."""
+    """The mask and what has its hue beside it, unless that hue goes on beyond `reach`, and so is another thing's."""
     lab, near = to_lab(image), dilate(mask, reach)
     alike = (_of_hue(lab, np.median(lab[mask], 0)) > 0.5) & ~mask
     elsewhere = cv2.blur((alike & ~near).astype(np.float32), (int(2 * reach) | 1,) * 2) > 0.01
