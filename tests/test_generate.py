@@ -10,9 +10,13 @@ from manikin import EXAMPLE, InputError
 from manikin.body.decency import bared
 from manikin.body.postures import POSTURES
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among
+from manikin.core.phrase import Phrase
+from manikin.core.pose import Joint, mirror_order
 from manikin.formats.pictures import parsing_image
+from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import basic_name, to_lab
+from manikin.imaging.ops import dilate
 from manikin.jobs.drawing import working_window
 from manikin.jobs.generate import SIZE, plan
 from manikin.jobs.invent_face import with_face
@@ -130,3 +134,18 @@ def test_a_face_that_no_photo_shows_comes_from_the_expert(manikin):
     changed = (with_face(person, manikin.humanmoe).texture.fill != person.texture.fill).any(2)[::2, ::2]
     assert changed.sum() > 500 and among(person.texture.labels[changed], *BARE).mean() > 0.99
     assert any("face expert" in note for note in manikin.repose(person, "stand").notes)
+
+
+def test_a_garments_name_gives_it_its_marks(manikin):
+    layout = planned(manikin, "a man in a shirt").brief.layout
+    flat, top = np.full((*layout.labels.shape, 3), 128, np.uint8), layout.labels == Label.TOP
+
+    def marks(words, layout=layout):
+        return np.abs(tailored(flat, layout, [Phrase(Label.TOP, words)], 0).astype(int) - flat).max(2)
+
+    assert marks("plain shirt")[~dilate(top, 3)].max() <= 1 and marks("plain poncho").max() <= 1
+    (left, neck), chest = layout.pose.points[Joint.NECK].astype(int), int(0.15 * layout.scale)
+    placket = np.s_[neck + chest : neck + 2 * chest, left - 15 : left + 15]
+    assert (marks("plain shirt") - marks("plain top"))[placket].max() > 30
+    behind = replace(layout, pose=replace(layout.pose, points=layout.pose.points[mirror_order(Joint)]))
+    assert (marks("plain shirt", behind) == marks("plain top", behind))[placket].all()

@@ -41,7 +41,9 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     def noise(across: float, down: float) -> np.ndarray:
         return smooth_noise(size, (int(size[0] / scale / across) + 1, int(size[1] / scale / down) + 1), rng)
 
-    labels, hair = layout.labels.copy(), layout.labels == Label.HAIR
+    smooth, worn = rounded(layout.labels, 0.009 * scale), (*CLOTH, Label.TIE)  # the atlas leaves steps in a cut edge
+    labels = np.where(among(layout.labels, *worn) & among(smooth, *worn), smooth, layout.labels)
+    hair = labels == Label.HAIR
     hanging = dilate(dilate(hair, 0.04 * scale), -0.04 * scale)  # it falls to the shoulders in one piece
     labels[hanging & among(labels, Label.BACKGROUND, *CLOTH) | dilate(hair, mane * scale) & (labels == 0)] = Label.HAIR
     distance, closest = nearest(labels > 0)
@@ -51,7 +53,7 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     ).clip(0)
     cloth, locks = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
     locks *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
-    drop = cloth * (0.0005 * noise(0.035, 0.2) + 0.004 * noise(0.12, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
+    drop = cloth * (0.0005 * noise(0.035, 0.2) + 0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
     labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
     return rounded(labels, 0.0028 * scale)
 

@@ -118,8 +118,8 @@ _FACE = DiffuserConfig(
     layers=(1, 1, 2),
     self_attention=(False, False, True),
     steps=10,
-    guidance=(2.3, 0.0),
-    temperature=0.55,
+    guidance=(1.5, 0.0),
+    temperature=0.7,
 )
 
 

@@ -23,13 +23,13 @@ def _edges(classes: np.ndarray) -> np.ndarray:
     return cv2.morphologyEx(classes, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
 
 
-def _metres_from(mask: np.ndarray, scale: float) -> np.ndarray:
+def metres_from(mask: np.ndarray, scale: float) -> np.ndarray:
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 1e4) / np.float32(scale)
 
 
 def border_depth(layout: Layout) -> np.ndarray:
     """(H, W) metres to the border of the pixel's material."""
-    return _metres_from(_edges(MATERIAL.take(layout.labels)), layout.scale)
+    return metres_from(_edges(MATERIAL.take(layout.labels)), layout.scale)
 
 
 def limb_depth(layout: Layout) -> np.ndarray:
@@ -44,7 +44,7 @@ def limb_depth(layout: Layout) -> np.ndarray:
         for leg in ((Part.L_LEG, Part.L_FOOT), (Part.R_LEG, Part.R_FOOT))
     )
     between = _edges(arms) & ~shoulder & (labels != Label.HAIR) | left & right
-    return _metres_from(between | (labels == Label.BACKGROUND), layout.scale)
+    return metres_from(between | (labels == Label.BACKGROUND), layout.scale)
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among
 from manikin.humanmoe.guide import limb_depth
-from manikin.imaging.ops import blur
+from manikin.imaging.ops import blur, dilate, feathered
 
 _LAYERS = (
     (*BARE, Label.LEGGINGS, Label.SOCKS),
@@ -31,7 +31,8 @@ def lit(folds: np.ndarray, layout: Layout) -> np.ndarray:
     for label in set(_USUAL).intersection(np.unique(labels[::4, ::4])):
         own = folds[labels == label, 0]
         folds[labels == label, 0] = (own - np.median(own)) * np.clip(_USUAL[label] / (own.std() + 1e-3), 1, 1.7)
-    folds += 0.7 * (folds - blur(folds, 0.003 * scale)) * (labels == Label.FACE)[..., None]  # weak noise leaves it soft
+    features = (folds[..., 0] - blur(folds[..., 0], 0.02 * scale)).clip(max=0)  # a small model leaves eyes pale
+    folds[..., 0] += 0.6 * features * feathered(dilate(labels == Label.FACE, -0.005 * scale), 0.004 * scale)
     depth = limb_depth(layout).clip(max=_ROUNDNESS)
     height = blur(np.sqrt(depth * (2 * _ROUNDNESS - depth)), 0.012 * scale)
     across, down = (cv2.Sobel(height, -1, *axis) * (scale / 8) for axis in ((1, 0), (0, 1)))

@@ -19,11 +19,13 @@ from manikin.core.window import Box, Window, mask_box
 from manikin.humanmoe.compose import compose
 from manikin.humanmoe.config import Component, Condition, Duty, Sampling
 from manikin.humanmoe.model import DIFFUSERS, Diffuser, Scene, unsigned
+from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES, find, windows
 from manikin.imaging.ops import dilate
 
 _REPAIR = 0.6  # the strength of the released method's seam repair
 _REFINING = 0.45  # that at which a guided expert takes over the first picture
+_GRAINY = 1.1  # more noise than a garment expert expects comes out as the grain of cloth
 _RIM = 3  # pixels of a window's edge that are not used
 
 
@@ -106,7 +108,9 @@ class HumanMoE:
         """The first stage: the whole person."""
         (window,) = self._windows("base", [mask_box(brief.layout.labels > 0)], brief)
         (drawn,) = self._run([self._scene("base", window, brief, None)], brief, self.sampling("base", brief))
-        return _laid(drawn, window, brief.layout)
+        picture = _laid(drawn, window, brief.layout)
+        told = self.guided and "text" not in brief.omit
+        return tailored(picture, brief.layout, brief.phrases, brief.seed) if told else picture
 
     def consult(
         self, components: Collection[Component], brief: Brief, picture: np.ndarray | None, strength: float = _REFINING
@@ -122,7 +126,10 @@ class HumanMoE:
             frames, sampling = self._windows(duties[0], list(boxes), brief), self.sampling(duties[0], brief)
             start = picture if self.guided and duties[0] != "face" else None
             scenes = [self._scene(duty, frame, brief, start) for duty, frame in zip(duties, frames, strict=True)]
-            drawn = self._run(scenes, brief, sampling if start is None else replace(sampling, strength=strength))
+            if start is not None:
+                noise = sampling.temperature * (1 if duties[0] == "hands" else _GRAINY)
+                sampling = replace(sampling, strength=strength, temperature=noise)
+            drawn = self._run(scenes, brief, sampling)
             for duty, frame, own in zip(duties, frames, drawn, strict=True):
                 inside = frame.paste(
                     np.pad(np.ones(np.subtract(own.shape[:2], 2 * _RIM), np.uint8), _RIM), layout.size, False

@@ -48,7 +48,10 @@ def draw(
     layout = brief.layout
     brief = replace(brief, layout=layout.seen_through(working_window(layout, moe.scale)))
     picture = moe.synthesise(brief)
-    picture, seams = composed(picture, moe.consult(experts, brief, picture))
+    parts = moe.consult(experts, brief, picture)
+    if moe.guided:  # the face expert's weak noise would smooth the hair
+        parts = [(drawn, mask & (brief.layout.labels != Label.HAIR)) for drawn, mask in parts]
+    picture, seams = composed(picture, parts)
     if inpainter is None:
         picture = moe.repair(brief, picture, seams)
     image = coloured(picture, layout, cloths, brief.seed) if moe.guided else cv2.resize(picture, layout.size)

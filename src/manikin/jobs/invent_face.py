@@ -20,6 +20,8 @@ from manikin.humanmoe.pipeline import Brief, HumanMoE
 from manikin.imaging.colours import to_lab, to_rgb
 from manikin.imaging.dye import dye, from_bytes
 from manikin.imaging.ops import ramp, sample
+from manikin.imaging.patterns import Cloth
+from manikin.jobs.drawing import colours_of
 
 _SIDE, _SCALE = 160, 380
 _GIVEN: WeakKeyDictionary[Person, np.ndarray] = WeakKeyDictionary()
@@ -32,9 +34,7 @@ def _fill(person: Person, moe: HumanMoE) -> np.ndarray:
     camera = Camera(_SCALE, _SIDE / 2 - Camera(_SCALE, np.zeros(2)).project(points[LANDMARKS])[Joint.NOSE, :2])
     layout = draw_dummy(person.figure, texture.alpha, texture.labels, Stance(turns, camera), (_SIDE, _SIDE))
     head, labels = fill[FINE * HEAD.start : FINE * HEAD.stop], finer(texture.labels[HEAD], cv2.INTER_NEAREST)
-    colours = np.tile(np.array([50, 0, 0], np.float32), (len(Label), 1))
-    for label in np.unique(labels):
-        colours[label] = to_lab(np.median(head[labels == label], 0))
+    colours = colours_of({label: Cloth(to_lab(np.median(head[labels == label], 0))) for label in np.unique(labels)})
     colours[list(BARE)] = colours[Label.FACE]
     for picture, _ in moe.consult(["face"], Brief(layout, [], colours, zlib.crc32(texture.labels.tobytes())), None):
         drawn = sample(picture, head_places(camera.project(points))[..., :2], cv2.INTER_CUBIC)

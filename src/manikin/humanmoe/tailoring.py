@@ -1,0 +1,131 @@
+"""Lapels, collars, cuffs, buttons and pockets, which a small model leaves out. The experts then work them in."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from manikin.core.layout import Layout
+from manikin.core.parsing import BARE, Label, Part, among
+from manikin.core.phrase import Phrase
+from manikin.core.pose import Joint
+from manikin.humanmoe.guide import metres_from
+from manikin.imaging.dye import from_bytes, to_bytes
+from manikin.imaging.noise import smooth_noise
+from manikin.imaging.ops import blur, ramp, sample
+
+_JOINTS = [Joint.R_SHOULDER, Joint.L_SHOULDER, Joint.R_HIP, Joint.L_HIP]
+_SHOULDERS, _TRUNK = 0.35, 0.5  # metres between the shoulder joints, and from them to the hips
+_INNER = (Label.TOP, Label.DRESS, Label.TIE, *BARE)
+_BELOW = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT)
+
+
+def _seam(offset: np.ndarray) -> np.ndarray:
+    """A dark line where `offset` is zero, with a ridge of light beside it."""
+    return 0.35 * np.exp(-np.square((offset + 0.005) / 0.004)) - 1.1 * np.exp(-np.square(offset / 0.0027))
+
+
+def _flap(offset: np.ndarray) -> np.ndarray:
+    """A layer that lies on the cloth where `offset` is negative, and shades it beyond."""
+    return np.where(offset < 0, 0.3, -1.2 * np.exp(-np.abs(offset) / 0.009)) + 0.6 * _seam(offset)
+
+
+class _Pattern:
+    """Each mark is an (H, W) change of lightness. `x` runs across from the spine, and `y` down from the shoulders."""
+
+    def __init__(self, layout: Layout, rng: np.random.Generator) -> None:
+        right, left, *hips = layout.pose.points[_JOINTS]
+        across, down = (left - right) / _SHOULDERS, (np.mean(hips, 0) - (left + right) / 2) / _TRUNK
+        self.facing = (across[0] * down[1] - across[1] * down[0]) / layout.scale**2
+        pixels = np.dstack(np.meshgrid(*map(np.arange, layout.size))) - (left + right) / 2
+        self.x, self.y = np.moveaxis(pixels @ np.linalg.pinv([across, down]), 2, 0).astype(np.float32)
+        self.layout, self.rng, self.side = layout, rng, np.abs(self.x)
+        self.arms = among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & (layout.surface[..., 1] > 40)
+        self.front = ~self.arms * (self.facing > 0.6)
+
+    def _from(self, classes: Iterable[Label], where: np.ndarray) -> np.ndarray:
+        return metres_from(among(self.layout.labels, *classes) & where, self.layout.scale)
+
+    def _neck(self) -> np.ndarray:
+        return self._from(BARE, ~self.arms & (self.side < 0.11) & (self.y < 0.2))
+
+    def neckband(self) -> np.ndarray:
+        return _seam(self._neck() - 0.016)
+
+    def collar(self) -> np.ndarray:
+        return _flap(self._neck() - np.interp(self.side, [0.003, 0.05, 0.075], [0, 0.05, 0.03])) * self.front
+
+    def lapels(self) -> np.ndarray:
+        width = np.interp(self.y, [-0.06, -0.005, 0, 0.025, 0.3], [0.03, 0.055, 0.03, 0.07, -0.012])
+        return _flap(self._from(_INNER, ~self.arms & (self.side < 0.11)) - width) * self.front * (self.y < 0.3)
+
+    def cuffs(self) -> np.ndarray:
+        return _seam(self._from(BARE, self.arms) - 0.032) * self.arms
+
+    def hem(self) -> np.ndarray:
+        return _seam(self._from(_BELOW, ~self.arms) - 0.045) * ~self.arms
+
+    def _buttons(self, x: float, first: float, last: float, radius: float) -> np.ndarray:
+        distance = np.hypot(self.x - x, (self.y - first + 0.045) % 0.09 - 0.045)
+        return (
+            -1.8
+            * ramp(distance, radius + 0.002, radius - 0.001)
+            * self.front
+            * (self.y > first - 0.04)
+            * (self.y < last)
+        )
+
+    def placket(self) -> np.ndarray:
+        return 0.7 * _seam(self.side - 0.015) * self.front + 0.7 * self._buttons(0, 0.04, 0.6, 0.004)
+
+    def welts(self) -> np.ndarray:
+        flap = _flap(np.abs(self.y - 0.44 - 0.1 * (self.side - 0.1)) - 0.016) * (self.y > 0.42)
+        return 0.8 * flap * ramp(self.side, 0.095, 0.1) * self.front + self._buttons(-0.068, 0.3, 0.44, 0.008)
+
+    def waistband(self) -> np.ndarray:
+        return _seam(self._from([Label.TOP], ~self.arms & (self.y < 0.47)) - 0.035) * ramp(self.y, 0.48, 0.46)
+
+    def pockets(self) -> np.ndarray:
+        mouths = _seam(0.095 - np.hypot(self.side - 0.185, self.y - 0.43))
+        fly = _seam(self.x) + 0.6 * _seam(np.hypot(self.x.clip(0), (self.y - 0.54).clip(0)) - 0.033) * (self.x > 0)
+        return (mouths + fly * ramp(self.y, 0.6, 0.58)) * self.front
+
+    def inseam(self) -> np.ndarray:
+        """The shade between legs that touch."""
+        left, right = (metres_from(self.layout.parts == leg, self.layout.scale) for leg in (Part.L_LEG, Part.R_LEG))
+        return -np.exp(-np.maximum(left, right) / 0.012) * ramp(self.y, 0.57, 0.62)
+
+    def drape(self) -> np.ndarray:
+        """Soft folds that hang from each armpit, and gather at the waist."""
+        slant = self.y + np.interp(self.y, [0.1, 0.45], [1.1, 0.3]) * np.sqrt(self.side**2 + 0.03**2)
+        folds = sample(smooth_noise((128, 256), (4, 64), self.rng), np.dstack([64 + 200 * self.x, 20 + 250 * slant]))
+        depth = ramp(self.y, 0.05, 0.2) * ramp(self.y, 0.56, 0.45) * (0.45 + 0.55 * ramp(self.side, 0.02, 0.13))
+        return 0.45 * (folds - 0.6 * np.abs(folds) + 0.4) * depth * ~self.arms
+
+
+_P = _Pattern
+_TAILORED, _KNIT = (_P.lapels, _P.welts, _P.drape), (_P.neckband, _P.cuffs, _P.hem, _P.drape)
+_MARKS: dict[str, tuple[Callable[[_Pattern], np.ndarray], ...]] = {
+    "shirt": (_P.collar, _P.placket, _P.cuffs, _P.drape),
+    "blouse": (_P.placket, _P.cuffs, _P.drape),
+    "t-shirt": (_P.neckband, _P.cuffs, _P.drape),
+    "jacket": (_P.lapels, _P.cuffs, _P.hem, _P.drape),
+    "skirt": (_P.waistband,),
+    **dict.fromkeys(("top", "dress", "romper"), (_P.drape,)),
+    **dict.fromkeys(("blazer", "suit", "coat"), _TAILORED),
+    **dict.fromkeys(("sweater", "sweatshirt"), _KNIT),
+    **dict.fromkeys(("cardigan", "vest"), (_P.cuffs, _P.welts, _P.drape)),
+    **dict.fromkeys(("pants", "jeans", "shorts"), (_P.waistband, _P.pockets, _P.inseam)),
+}
+
+
+def tailored(picture: np.ndarray, layout: Layout, phrases: Iterable[Phrase], seed: int) -> np.ndarray:
+    """A neutral picture with the marks of the garments that the phrases name."""
+    if not layout.pose.known[_JOINTS].all():
+        return picture
+    pattern, light = _Pattern(layout, np.random.default_rng(seed)), np.zeros(layout.labels.shape, np.float32)
+    for phrase in phrases:
+        for mark in _MARKS.get(phrase.words.rpartition(" ")[2], ()):
+            light += mark(pattern) * (layout.labels == phrase.label)
+    folds = from_bytes(picture)
+    folds[..., 0] += 1.5 * blur(light, 0.5)
+    return to_bytes(folds)
