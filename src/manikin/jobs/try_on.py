@@ -7,10 +7,11 @@ from PIL import Image
 from manikin.body.atlas import read_atlas
 from manikin.body.dressing import OVER_CLOTHES, Dressed
 from manikin.body.view import View
-from manikin.core.parsing import TOPS, Label, Part, among
+from manikin.core.parsing import BARE, TOPS, Label, Part, among
 from manikin.core.roles import ROLE_OF, Role
 from manikin.imaging.ops import blur, dilate, nearest, ramp
 from manikin.imaging.patches import uncovered
+from manikin.imaging.recolour import with_fringes
 from manikin.jobs.figure import Drawn
 from manikin.jobs.result import Result
 
@@ -28,10 +29,20 @@ def _in_front(dressed: Dressed, old: np.ndarray, parts: np.ndarray, drawn_parts:
     return front
 
 
+def _worn(dressed: Dressed, view: View) -> np.ndarray:
+    """(H, W) the photo's classes. What goes takes with it the fringes of its colour that were misread."""
+    reading, labels = view.reading, view.reading.labels * view.reading.person
+    old, colours = reading.parsing.copy(), reading.window.cut(reading.photo.pixels)
+    for label in set(dressed.taken_off).intersection(np.unique(labels)):
+        fringes = with_fringes(colours, labels == label, 0.025 * view.scale) & ~among(labels, *BARE, Label.HAIR)
+        old[reading.window.paste(np.uint8(255) * fringes, reading.photo.size) > 127] = label
+    return old
+
+
 def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
     """`drawn` is the dressed figure in the stance that it has in `view`."""
     reading, warp = view.reading, drawn.warp
-    photo, old, scale = reading.photo, reading.parsing, view.scale / reading.window.zoom[1]
+    photo, old, scale = reading.photo, _worn(dressed, view), view.scale / reading.window.zoom[1]
 
     def in_photo(values: np.ndarray) -> np.ndarray:
         return warp.window.paste(warp.surface.image(values), photo.size, smooth=False)
