@@ -9,12 +9,16 @@ import torch
 from PIL import Image
 
 from manikin import EXAMPLE, InputError, WeightsError
+from manikin.body.solver import scale_of
+from manikin.core.layout import Layout
 from manikin.core.parsing import Label, Part, among
+from manikin.core.pose import Joint
 from manikin.formats.pictures import parsing_image
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import basic_name, to_lab
 from manikin.imaging.detail import detail, run_on
 from manikin.imaging.ops import dilate
+from manikin.jobs.editing.editor import refuse_bare
 
 FRONT = EXAMPLE[0]
 
@@ -167,6 +171,41 @@ def test_errors(edit, options, message):
 def test_nobody_is_undressed(edit, reading, garment, place):
     with pytest.raises(InputError, match=place):
         edit(parsing=repainted(reading, reading.parsing == garment, Label.SKIN))
+
+
+def test_nobody_is_undressed_by_steps_or_under_a_long_top(manikin, reading):
+    layout = Layout.of(reading, reading.parsing, scale_of(reading.pose, manikin.lifter), reading.window)
+    neck, hips = layout.pose.points[[Joint.NECK, Joint.L_HIP], 1]
+    along, labels = (np.arange(layout.size[1])[:, None] - neck) / (hips - neck), layout.labels
+    long_top = np.where((labels == Label.PANTS) & (along < 1.15), np.uint8(Label.TOP), labels)
+    with pytest.raises(InputError, match="hips"):
+        refuse_bare(replace(layout, labels=np.where(long_top == Label.PANTS, np.uint8(Label.SKIN), long_top)), long_top)
+    with pytest.raises(InputError, match="chest"):
+        for depth in np.arange(0.1, 0.4, 0.02):
+            before, labels = labels, np.where((labels == Label.TOP) & (along < depth), np.uint8(Label.SKIN), labels)
+            refuse_bare(replace(layout, labels=labels), before)
+
+
+def test_a_thin_belt_is_drawn(edit, reading):
+    belt = (reading.parsing == Label.TOP) & (np.abs(np.arange(768) - 300) < 2)[:, None]
+    result = edit(parsing=repainted(reading, belt, Label.BELT), prompt="a black belt")
+    assert np.asarray(result.image)[belt].mean() < 0.6 * reading.photo.pixels[belt].mean()
+
+
+def test_ten_edits_in_a_row_leave_the_rest(manikin, reading):
+    image, mask = Image.open(FRONT), dilate(reading.parsing == Label.TOP, 6)
+    for seed, prompt in enumerate(["red", "white striped", "black", "green floral", "blue denim"] * 2):
+        image = manikin.edit(image, mask=Image.fromarray(mask), prompt=prompt, seed=seed, steps=2).image
+    assert (np.asarray(image) == reading.photo.pixels)[~mask].all()
+
+
+def test_a_large_photo_keeps_its_size_and_its_grain(manikin):
+    photo = np.asarray(Image.open(FRONT).resize((1536, 2304))) + np.random.default_rng(0).normal(0, 3, (2304, 1536, 1))
+    photo, chest = photo.clip(0, 255).astype(np.uint8), np.s_[750:810, 740:800, 0]
+    for way in ({"region": "top", "prompt": "red"}, {"component": "upper"}):
+        result = np.asarray(manikin.edit(Image.fromarray(photo), **way, seed=0, steps=2).image)
+        assert result.shape == photo.shape and (result[1400:] == photo[1400:]).all()
+        assert np.corrcoef(*(np.diff(each[chest].astype(int)).ravel() for each in (result, photo)))[0, 1] > 0.8
 
 
 def test_an_unchanged_map_is_an_error_at_any_size(edit, reading):

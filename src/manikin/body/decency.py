@@ -7,10 +7,11 @@ from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
 
-_ZONES = {"chest": (0.2, 0.38, 0.075), "hips": (0.88, 1.15, 0.1)}
+_ZONES = (("chest", 0.2, 0.38, 0.075), ("hips", 0.88, 1.15, 0.1), ("hips", 1.1, 1.25, 0.05))
 """From how far to how far along the line from the neck to the hips, and how many metres to either side of it."""
 _CLEAVAGE = 0.035
 _MOST = 0.3
+_SPECK = 0.0002  # square metres
 
 
 def _spine(layout: Layout) -> tuple[np.ndarray, np.ndarray] | None:
@@ -26,7 +27,7 @@ def _spine(layout: Layout) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def bared(layout: Layout, clothed: np.ndarray | None = None) -> list[str]:
-    """Which of `chest` and `hips` the layout leaves bare. With a mask, only skin where that is set counts."""
+    """Which of `chest` and `hips` the layout leaves bare. With a mask, only those that have skin where that is set."""
     if (spine := _spine(layout)) is None:
         return []
     (neck, down), found = spine, []
@@ -35,8 +36,9 @@ def bared(layout: Layout, clothed: np.ndarray | None = None) -> list[str]:
     shown = ~among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & ~among(
         layout.labels, Label.BACKGROUND, Label.HAIR, Label.BAG
     )
-    skin = among(layout.labels, *BARE) & (True if clothed is None else clothed)
-    for name, (start, end, reach) in _ZONES.items():
+    skin = among(layout.labels, *BARE)
+    new, speck = skin if clothed is None else skin & clothed, _SPECK * layout.scale**2
+    for name, start, end, reach in _ZONES:
         inner, reach = (_CLEAVAGE, _CLEAVAGE + reach) if name == "chest" else (0, reach)
         for side in (-across, across):
             corners = [
@@ -44,6 +46,6 @@ def bared(layout: Layout, clothed: np.ndarray | None = None) -> list[str]:
                 for along, aside in ((start, inner), (start, reach), (end, reach), (end, inner))
             ]
             zone = shown & (cv2.fillPoly(np.zeros_like(layout.labels), [np.array(corners, np.int32)], 1) > 0)
-            if (skin & zone).sum() > _MOST * zone.sum() + 0.001 * layout.scale**2:
+            if (skin & zone).sum() > _MOST * zone.sum() + 2 * speck and (new & zone).sum() > speck:
                 found.append(name)
     return list(dict.fromkeys(found))

@@ -25,7 +25,8 @@ def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
     layout, scale = sitting.layout, sitting.layout.scale
     refuse_bare(layout, sitting.before)
     # A mask's border is never exact, so a rim of what was taken away goes with it. So does an old hem.
-    moved = layout.labels != sitting.before
+    if not (moved := layout.labels != sitting.before).any():
+        raise InputError("What was repainted is too small to draw. Paint it larger.")
     continued = among(layout.labels, *set(painted) & set(CLOTH))
     cleared = dilate(moved & (layout.labels == 0), 0.012 * scale)
     hole = dilate(moved, 0.006 * scale) | dilate(moved, _OVERLAP * scale) & continued | cleared & (layout.labels == 0)
@@ -40,7 +41,6 @@ def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
         figure = editor.inpainted(sitting, editor.brief(sitting, looks, new), drawn, new, 1)
         image = cv2.blendLinear(figure, image, person, 1 - person)
     pixels = reading.photo.pixels.copy()
-    if hole.any():
-        overlap = ramp(nearest(moved)[0], _OVERLAP * scale, 0.01 * scale)  # old and new cloth fade into one another
-        sitting.fade(feathered(hole, 1) * overlap, image, pixels)
+    overlap = ramp(nearest(moved)[0], _OVERLAP * scale, 0.01 * scale)  # old and new cloth fade into one another
+    sitting.fade(feathered(hole, 1) * overlap, image, pixels)
     return editor.result(pixels, labels, changed)

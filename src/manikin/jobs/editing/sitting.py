@@ -66,7 +66,7 @@ class Sitting:
                 brush > 0
             )
             labels = np.where(changed | near & missed, brush, before)
-            labels = np.where(near, rounded(labels, 0.006 * layout.scale), labels)
+            labels = np.where(near & ~(changed & (painted > 0)), rounded(labels, 0.006 * layout.scale), labels)
             surface[among(labels, *DRAPED) & changed & (layout.parts >= Part.L_LEG), 0] = Part.SKIRT
         return Sitting(reading, window, image, before, replace(layout, labels=labels, surface=surface))
 
