@@ -10,6 +10,8 @@ import psutil
 import pytest
 
 from manikin import DONORS, EXAMPLE, Manikin
+from manikin.apps.batch.ledger import Ledger
+from manikin.apps.orders import Order
 
 SMALL = {"size": "64x96", "method": "geometric"}
 GENERATE = {"job": "generate", "prompt": "a <b>man</b> in a red shirt", "steps": 2, "experts": "none"}
@@ -117,3 +119,12 @@ def test_ray_outlives_a_worker_and_draws_the_same(cli, shop):
     threading.Thread(target=kill_one, daemon=True).start()
     assert cli("batch", "shop/jobs.jsonl", "--ray")[0] == 0
     assert len(workers) >= 2 and [(shop / f"{n}.png").read_bytes() for n in range(4)] == expected
+
+
+def test_a_rerun_notices_the_settings_of_its_weights(tmp_path):
+    (tmp_path / "face").mkdir()
+    order, recipes = Order("generate", {"prompt": "a man"}, (tmp_path / "a.png",)), []
+    for temperature in (1, 1, 2):
+        (tmp_path / "face/config.json").write_text(json.dumps({"temperature": temperature}))
+        recipes.append(Ledger(tmp_path / "done.jsonl", tmp_path).recipe(order))
+    assert recipes[0] == recipes[1] != recipes[2]

@@ -1,14 +1,17 @@
 """What a batch has made so far, so that a rerun does only what is missing or changed."""
 
 import hashlib
+import itertools
 import json
 import os
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from manikin.apps.orders import Order, Outcome
 from manikin.core.errors import InputError
+from manikin.core.weights import SHIPPED
 
 FORMAT_VERSION = 1
 
@@ -19,12 +22,18 @@ def _digest(path: Path) -> str:
     return "absent"
 
 
+def _digest_models(folder: Path) -> list[str]:
+    files = (folder.glob(f"*/{name}") for name in ("*.safetensors", "*config.json"))
+    return [_digest(path) for path in sorted(itertools.chain(*files))]
+
+
 class Ledger:
     """A file that gains a line for each finished order. A line that a kill cut short is passed over."""
 
     def __init__(self, path: Path, weights: Path) -> None:
         self.path, self.entries = path, {}
-        self.models = [version("manikin"), *map(_digest, sorted(weights.glob("*/*.safetensors")))]
+        self._weights = cache(_digest_models)
+        self.models = [version("manikin"), self._weights(weights), self._weights(SHIPPED)]
         for line in path.read_bytes().splitlines() if path.exists() else ():
             with suppress(ValueError):
                 if (entry := json.loads(line))["format_version"] != FORMAT_VERSION:
@@ -36,7 +45,8 @@ class Ledger:
 
     def recipe(self, order: Order) -> str:
         """Of all that decides the result. Files count by their content, so the whole folder may be moved."""
-        text = json.dumps([self.models, order.job, order.options], sort_keys=True, default=_digest)
+        inpainter = [self._weights(Path(folder))] if (folder := order.options.get("inpainter")) else []
+        text = json.dumps([self.models + inpainter, order.job, order.options], sort_keys=True, default=_digest)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def finished(self, order: Order) -> Outcome | None:
