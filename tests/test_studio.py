@@ -14,6 +14,7 @@ from PIL import Image
 
 from manikin import EXAMPLE
 from manikin.core.parsing import PALETTE, Label
+from manikin.formats.pictures import parsing_image
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -101,6 +102,7 @@ def test_repose_with_a_dragged_joint(page):
 
 def test_mix(page):
     tab(page, "Mix")
+    expect(page.locator("#mix-read img")).to_have_count(2)
     red, green, _ = run(page, "mix")[300, 256]
     assert red > 2 * green
 
@@ -134,6 +136,25 @@ def test_painting_a_map_and_another_visitor(page, visit):
     assert [saved.getpixel((x, 500)) for x in (77, 435)] == [tuple(PALETTE[Label.BAG]), (0, 0, 0)]
     changed = (run(other, "edit") != np.asarray(Image.open(EXAMPLE[0]))).any(2)
     assert changed[500, 77] and not changed[:, 150:].any()
+
+
+def test_a_loaded_map_and_a_seed_repeat_a_picture(page, manikin, tmp_path):
+    parsing_image(manikin.read(EXAMPLE[0]).parsing[::3, 64:448:3].copy()).save(tmp_path / "map.png")
+    tab(page, "Generate")
+    page.get_by_label("a parsing map").click()
+    with page.expect_file_chooser() as chooser:
+        page.locator("#generate-load").click()
+    chooser.value.set_files(tmp_path / "map.png")
+    expect(page.locator("#generate-painter canvas")).to_have_attribute("height", "256")
+    page.get_by_role("button", name="Advanced").click()
+    page.locator("#generate-seed textarea, #generate-seed input").fill("7")
+    first = run(page, "generate")
+    assert first.shape == (256, 128, 3) and (run(page, "generate") == first).all()
+
+
+def test_a_large_upload_is_refused(studio, page):
+    file = {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": bytes(41 << 20)}
+    assert page.request.post(f"{studio}/gradio_api/upload", multipart={"files": file}).status == 413
 
 
 def test_a_failed_job_frees_its_button(page):

@@ -26,6 +26,12 @@ def photo_input(label: str, name: str, value: Path | None = None, height: int = 
     return gr.Image(value, label=label, type="filepath", image_mode=None, sources=["upload"], **look)
 
 
+def gallery(label: str, name: str, photos: list[Path] | None = None) -> gr.Gallery:
+    """One that starts with photos takes uploads."""
+    look: dict[str, Any] = {"columns": 3, "height": 200, "object_fit": "contain", "elem_classes": "photos"}
+    return gr.Gallery(photos, label=label, interactive=bool(photos), elem_id=name, buttons=[], format="png", **look)
+
+
 def as_read(reading: Reading) -> Image.Image:
     """The photo under its classes and its skeleton."""
     window = reading.window

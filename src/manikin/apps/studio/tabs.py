@@ -8,7 +8,7 @@ from PIL import Image
 from manikin import DONORS, EXAMPLE
 from manikin.apps.studio.backend import Backend, plainly
 from manikin.apps.studio.canvases import Painter, PosePicker, Value
-from manikin.apps.studio.panels import MODELS, Advanced, Output, as_read, photo_input
+from manikin.apps.studio.panels import MODELS, Advanced, Output, as_read, gallery, photo_input
 from manikin.core.errors import InputError
 from manikin.core.roles import CLASSES
 from manikin.formats.pictures import parsing_image
@@ -43,22 +43,8 @@ def repose_tab(backend: Backend, people: gr.State) -> Tab:
         with gr.Column():
             with gr.Row():
                 photos, read = (
-                    gr.Gallery(
-                        value,
-                        label=label,
-                        columns=3,
-                        height=200,
-                        object_fit="contain",
-                        interactive=bool(value),
-                        elem_id=name,
-                        elem_classes="photos",
-                        buttons=[],
-                        format="png",
-                    )
-                    for value, label, name in (
-                        (list(EXAMPLE), "Photos of one person", "repose-photos"),
-                        (None, "What was read", "repose-read"),
-                    )
+                    gallery("Photos of one person", "repose-photos", list(EXAMPLE)),
+                    gallery("What was read", "repose-read"),
                 )
             picker = PosePicker(backend, "repose")
             background = gr.Radio(_BACKGROUNDS, value="", label="Background")
@@ -94,11 +80,16 @@ def mix_tab(backend: Backend, people: gr.State) -> Tab:
                     kind: photo_input(kind.capitalize(), f"mix-{kind}", DONORS["sweater"] if kind == "top" else None)
                     for kind in CLASSES
                 }
+            read = gallery("What was read", "mix-read")
             posed = gr.Checkbox(label="In a new pose")
             with gr.Column(visible=False) as poses:
                 picker = PosePicker(backend, "mix")
         with gr.Column():
             output = Output("mix", "Mix", "Which photo gave what")
+
+    @plainly
+    def capture(known: dict, *paths: str | None) -> list[Image.Image]:
+        return [as_read(backend.captured([path], known).readings[0]) for path in paths if path]
 
     def run(values: dict) -> dict:
         wearer = backend.captured([_needed(values[person])], values[people])
@@ -110,8 +101,16 @@ def mix_tab(backend: Backend, people: gr.State) -> Tab:
         )
         return output.shown(result, result.explanation)
 
+    given = [person, *donors.values()]
+    gr.on(
+        [*(photo.change for photo in given), gr.context.Context.root_block.load],
+        capture,
+        [people, *given],
+        read,
+        **MODELS,
+    )
     _switch(posed, {True: poses})
-    output.on(run, {person, *donors.values(), posed, picker.canvas, people})
+    output.on(run, {*given, posed, picker.canvas, people})
     return Tab(output, person)
 
 
