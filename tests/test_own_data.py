@@ -14,6 +14,8 @@ from manikin.core.parsing import Label
 from manikin.data import prepare_portraits
 from manikin.data.layouts import open_catalogue
 from manikin.data.portraits import Portrait, portrait_paths
+from manikin.evaluation.layouts import ABLATIONS
+from manikin.evaluation.published import PUBLISHED
 from manikin.formats.pictures import parsing_image
 from manikin.training import recipes
 
@@ -143,6 +145,15 @@ def test_multimodal_from_the_download_to_its_table(cli, multimodal, no_siglip, t
     )
     scores = json.loads(Path("a.json").read_bytes())["humanmoe with_experts"]
     assert scores["ssim"] > 0.7 and scores["manikin_pose_distance"] < 8 and -1 <= scores["clip_score"] <= 1
+
+
+def test_tables_a_and_b_stand_beside_the_published_ones(cli, multimodal, no_siglip, monkeypatch):
+    assert {f"guidance {row}" for row in ABLATIONS} <= set(PUBLISHED)
+    monkeypatch.setattr("manikin.evaluation.papers.ABLATIONS", {row: ABLATIONS[row] for row in ("all", "without_text")})
+    status, output, _ = cli("evaluate", "guidance", "--data", multimodal, "-o", "a.json")
+    scores = json.loads(Path("a.json").read_bytes())
+    assert status == 0 and "published 0.811" in output
+    assert scores["guidance all"]["ssim"] != scores["guidance without_text"]["ssim"]
 
 
 def test_a_plain_folder_skips_bad_files_and_resumes(cli):

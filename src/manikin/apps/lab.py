@@ -18,7 +18,7 @@ Source = Literal["masked", "unmasked", "studio", "skirts", "synthetic", "nobody"
 Bundled = Literal[
     "parsing", "joints", "shifted", "pairs", "views", "mix", "prompts", "generate", "guidance", "faces", "edit"
 ]
-Paper = Literal["umfuse", "mixmatch", "humanmoe"]
+Paper = Literal["umfuse", "mixmatch", "humanmoe", "guidance"]
 Repeated = Parameter(negative=())
 _USUAL = ["parsing", "joints", "shifted", "pairs"]
 
@@ -153,8 +153,8 @@ def evaluate(
     """Score Manikin, or another method, on photos that training has not seen.
 
     Args:
-        protocols: umfuse, mixmatch and humanmoe redo the papers' tables on your own data. The others need the bundled
-            kind of data folder; by default its first four run.
+        protocols: umfuse, mixmatch, humanmoe and guidance redo the papers' tables on your own data. The others need
+            the bundled kind of data folder; by default its first four run.
         data: As for `prepare`.
         out: A JSON file for the scores, and how they were taken.
         sheets: A folder for contact sheets, and for the papers' tables, each tuple's id and inputs.
@@ -166,8 +166,9 @@ def evaluate(
     """
     from manikin.data.layouts import is_bundled, open_catalogue
     from manikin.evaluation.judges import Judges
-    from manikin.evaluation.papers import PUBLISHED, Study
-    from manikin.evaluation.protocols import PROTOCOLS, Evaluation
+    from manikin.evaluation.papers import Study
+    from manikin.evaluation.protocols import METHOD, PROTOCOLS, Evaluation
+    from manikin.evaluation.published import PUBLISHED
     from manikin.evaluation.sheets import write_sheets
     from manikin.jobs.manikin import Manikin
     from manikin.umfuse.model import UMFuse
@@ -179,9 +180,7 @@ def evaluate(
             f"{unfit[0]} cannot run on {data}. Choose from: {', '.join(get_args(Bundled if bundled else Paper))}."
         )
     if outputs and (bundled or len(names) > 1):
-        raise InputError(
-            "--outputs belongs to one of the papers' tables. Give just one of: umfuse, mixmatch, humanmoe."
-        )
+        raise InputError(f"--outputs belongs to one of the papers' tables. Give one of: {', '.join(get_args(Paper))}.")
     manikin, judges, rivals = Manikin.from_pretrained(weights, device=device), Judges(standard, clip or ()), {}
     if not bundled:
         study = Study(manikin, open_catalogue(data), judges, tuples, outputs, sheets)
@@ -193,7 +192,11 @@ def evaluate(
             raise InputError(f"The rival {folder} holds no folder named {UMFuse.name}.")
         rivals[str(folder)] = UMFuse.load(folder).to(manikin.reader.device)
     evaluation = Evaluation(manikin, data, tuples, rivals, judges, sheets)
-    _report({name: PROTOCOLS[name](evaluation) for name in names}, out)
+    _report(
+        {name: PROTOCOLS[name](evaluation) for name in names},
+        out,
+        method={name: METHOD[name] for name in names if name in METHOD},
+    )
     if sheets and set(names) & set(get_args(Bundled)[:6]):
         write_sheets(evaluation, sheets)
 

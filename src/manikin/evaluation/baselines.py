@@ -55,13 +55,13 @@ def _diffuser(config: DiffuserConfig, device: torch.device) -> tuple[float, floa
     )[0]
 
 
-def paper_generate(configs: dict[Duty, DiffuserConfig], device: torch.device) -> float:
-    """Seconds for the first stage, five experts and the repair: one pass of each shape, times the passes."""
+def paper_duties(configs: dict[Duty, DiffuserConfig], device: torch.device) -> dict[Duty, float]:
+    """Seconds for the first stage, each expert and the repair: one pass of each shape, times the passes."""
     costs: dict[tuple, tuple[float, float]] = {}
-    total = 0.0
+    seconds = {}
     for duty, config in configs.items():
         if (shape := (config.size, config.factor)) not in costs:
             costs[shape] = _diffuser(config, device)
         passes = config.steps * (2 + (config.guidance[1] > 0)) * (0.6 if duty == "edit" else 1)
-        total += (passes * costs[shape][0] + costs[shape][1]) * (2 if duty == "hands" else 1)
-    return total
+        seconds[duty] = (passes * costs[shape][0] + costs[shape][1]) * (2 if duty == "hands" else 1)
+    return seconds

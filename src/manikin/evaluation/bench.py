@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import torch
 from torch import nn
@@ -12,7 +13,7 @@ from torch import nn
 from manikin import DONORS
 from manikin.body.person import Person
 from manikin.body.postures import POSTURES
-from manikin.evaluation.baselines import paper_generate, stable_diffusion
+from manikin.evaluation.baselines import paper_duties, stable_diffusion
 from manikin.evaluation.metrics import Scores
 from manikin.evaluation.timing import memory_samples, timed
 from manikin.humanmoe import config as humanmoe
@@ -22,7 +23,7 @@ from manikin.jobs.drawing import working_window
 from manikin.jobs.generate import SIZE, plan
 from manikin.jobs.manikin import Manikin, PoseLike
 from manikin.umfuse import config as umfuse
-from manikin.umfuse.model import UMFuse
+from manikin.umfuse.model import MixMatch, UMFuse
 
 PROMPT = "a woman in a striped sweater and a long green skirt"
 RUNS = 3
@@ -59,15 +60,23 @@ def _stages(manikin: Manikin, person: Person, photo: Path, size: str) -> dict[st
 
 def _beside_baselines(manikin: Manikin, person: Person, size: str, jobs: Scores) -> dict[str, Scores]:
     device = manikin.reader.device
-    paper = replace(manikin, umfuse=UMFuse(umfuse.PRESETS["paper"]).eval().to(device))
-    seconds = {
-        "stable_diffusion_s": stable_diffusion(device),
-        "paper_pose_s": timed(partial(paper.repose, person, "walk", size=size))[0],
-        "paper_generate_s": paper_generate(humanmoe.PRESETS["paper"], device),
+    fuser, mixer = (kind(umfuse.PRESETS["paper"]).eval().to(device) for kind in (UMFuse, MixMatch))
+    paper, configs = replace(manikin, umfuse=fuser, mixer=cast(MixMatch, mixer)), humanmoe.PRESETS["paper"]
+    pose, donor = timed(partial(paper.repose, person, "walk", size=size))[0], manikin.capture(DONORS["sweater"])
+    drawing = paper_duties(configs, device)
+    theirs = {
+        "pose": pose,
+        "photos_to_picture": jobs["capture_s"] + pose,
+        "mix": timed(partial(paper.mix, replace(person), top=donor))[0],
+        "generate": sum(drawing.values()),
+        "edit": drawing["edit"],
+    }
+    seconds = {"stable_diffusion_s": stable_diffusion(device)} | {
+        f"paper_{name}_s": time for name, time in theirs.items()
     }
     own = {"pose": jobs["pose_s"], "photos_to_picture": jobs["capture_s"] + jobs["pose_s"]}
     own |= {name: jobs[f"{name}_s"] for name in ("mix", "generate", "edit")}
-    over_paper = {name: seconds[f"paper_{name}_s"] / own[name] for name in ("pose", "generate")}
+    over_paper = {name: time / own[name] for name, time in theirs.items()}
     return {
         "baselines": seconds,
         "times as fast as Stable Diffusion": {name: seconds["stable_diffusion_s"] / time for name, time in own.items()},

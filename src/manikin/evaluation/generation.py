@@ -8,12 +8,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import cv2
 import numpy as np
 import torch
-from PIL import Image
 from rich.progress import track
 from torch import Tensor
 
@@ -25,27 +23,16 @@ from manikin.data.photos import Street
 from manikin.data.prepare_portraits import Labeller
 from manikin.data.siglip import FABRICS, SigLIP, region_picture
 from manikin.evaluation.judges import Judges
-from manikin.evaluation.layouts import Given, prompt_of
+from manikin.evaluation.layouts import ABLATIONS, Given, drawn, prompt_of
 from manikin.evaluation.metrics import Scores, means
 from manikin.formats.pictures import write_picture
-from manikin.humanmoe.guide import draw_guide
-from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import BASIC, basic_name, to_lab
 from manikin.imaging.sheet import contact_sheet
-from manikin.jobs.drawing import coloured, draw
-from manikin.jobs.generate import SIZE, Plan, plan, staged
+from manikin.jobs.generate import SIZE, Plan
 from manikin.jobs.manikin import Manikin
 
 PATTERNS = ("plain", "striped", "denim", "floral")
 _LARGE = 0.1  # of the person: a garment that shows less is not judged
-_TABLES: dict[str, dict[str, Any]] = {
-    "all": {},
-    **{f"without_{'_'.join(names)}": {"omit": names} for names in (("pose",), ("text",), ("text", "pose"))},
-    **{
-        f"joint_{joint}_text_{text}": {"options": {"joint": joint, "text": text}}
-        for joint, text in ((1, 0), (3, 0), (5, 0), (7, 0), (3, 1), (3, 3), (3, 5), (3, 7))
-    },
-}
 
 
 def judged(siglip: SigLIP, picture: np.ndarray, mask: np.ndarray, colour: str, pattern: str) -> Scores:
@@ -88,34 +75,9 @@ class Generation:
 
     def _plans(self, prompts: list[str] | None = None) -> Iterator[tuple[Given, Plan]]:
         """Less any map that is refused as too bare."""
-        manikin = self.manikin
         for seed, own in enumerate(track(self.given, "Generating", console=CONSOLE)):
             with contextlib.suppress(InputError):
-                prompt = prompts[seed] if prompts else own.prompt
-                yield (
-                    own,
-                    plan(
-                        prompt,
-                        own.pose,
-                        own.labels,
-                        SIZE,
-                        None,
-                        seed,
-                        {},
-                        manikin.humanmoe.guided,
-                        manikin.reader,
-                        manikin.lifter,
-                    ),
-                )
-
-    def _drawn(self, planned: Plan, experts: bool | None, **changes: Any) -> np.ndarray:
-        """With `experts` None, the guide alone."""
-        brief = replace(planned.brief, **changes)
-        if experts is None:
-            image = coloured(draw_guide(brief.layout), brief.layout, planned.cloths, brief.seed)
-        else:
-            image = draw(self.manikin.humanmoe, brief, planned.cloths, list(CLASSES) * experts, None)
-        return np.asarray(staged(planned, image, Image.new("RGB", SIZE, "white"), {}).image)
+                yield own, (replace(own, prompt=prompts[seed]) if prompts else own).planned(self.manikin, seed)
 
     def prompts(self) -> Scores:
         """Each garment is asked for in a random colour and pattern."""
@@ -140,7 +102,7 @@ class Generation:
             for own, said in zip(self.given, asked, strict=True)
         ]
         for own, planned in self._plans(prompts):
-            picture = self._drawn(planned, True)
+            picture = drawn(self.manikin, planned, True)
             rows += [
                 judged(siglip, picture, own.labels == label, *said[1:])
                 for label, said in asked[planned.brief.seed].items()
@@ -153,7 +115,7 @@ class Generation:
         for own, planned in self._plans():
             rows["real"].append((own, own.image))
             for name, experts in (("guide", None), ("without_experts", False), ("with_experts", True)):
-                rows[name].append((own, self._drawn(planned, experts)))
+                rows[name].append((own, drawn(self.manikin, planned, experts)))
         if self.sheets:
             write_picture(
                 contact_sheet([[picture for _, picture in row[:12]] for row in rows.values()], SIZE[1]),
@@ -184,8 +146,8 @@ class Generation:
         rows, features, real = defaultdict(list), defaultdict(list), []
         for own, planned in self._plans():
             real.append(self.judges.features(own.image))
-            for name, changes in _TABLES.items():
-                picture = self._drawn(planned, False, **changes)
+            for name, changes in ABLATIONS.items():
+                picture = drawn(self.manikin, planned, False, **changes)
                 followed = {} if "options" in changes else own.followed(picture, self.manikin)
                 rows[name].append(
                     self.judges.likeness(picture, own.image) | self.judges.text_match(picture, own.prompt) | followed

@@ -21,7 +21,7 @@ from manikin.core.pose import Size
 from manikin.data.catalogue import Catalogue, Item
 from manikin.data.prepare_portraits import Labeller
 from manikin.evaluation.judges import Judges
-from manikin.evaluation.layouts import SIZE, Given
+from manikin.evaluation.layouts import ABLATIONS, SIZE, Given, drawn
 from manikin.evaluation.metrics import Scores, means, padded
 from manikin.formats.folders import photos_in
 from manikin.formats.gallery import Card, write_gallery
@@ -35,22 +35,6 @@ from manikin.umfuse.closest import closest
 T = TypeVar("T")
 SQUARE = (256, 256)
 _SHOWN = 200
-
-
-def _row(*values: float, names: str = "ssim psnr lpips fid") -> Scores:
-    return dict(zip(names.split(), values, strict=True))
-
-
-PUBLISHED: dict[str, Scores] = {
-    "umfuse 1_view": _row(0.716, 17.16, 0.204, 13.52),
-    "umfuse closest_view": _row(0.729, 17.88, 0.181, 13.15),
-    "umfuse 2_views": _row(0.730, 17.96, 0.179, 12.16),
-    "umfuse 3_views": _row(0.737, 18.32, 0.168, 12.00),
-    "mixmatch joint": {"fid": 14.71},
-    "humanmoe without_experts": _row(
-        21.64, 0.261, 0.826, 0.067, 1.50, 0.943, names="fid clip_score ssim lpips pose_distance semantic_intersection"
-    ),
-}
 
 
 @dataclass
@@ -124,7 +108,7 @@ class Study:
             )
         if self.sheets:
             write_gallery(self.sheets / f"{name}.html", f"{name} on {self.catalogue.name}", cards)
-        split = "training" if name != "humanmoe" and any(not item.test for item in self.catalogue.items) else "test"
+        split = "training" if size == SQUARE and any(not item.test for item in self.catalogue.items) else "test"
         references = list(
             self._real(self._some(self.catalogue.side(split == "test"), self.count and 10 * self.count), real)
         )
@@ -209,6 +193,13 @@ class Study:
 
     def humanmoe(self) -> dict[str, Scores]:
         """Each test photo drawn from its parsing map, pose and caption, with and without the experts."""
+        return self._generated("humanmoe", {"without_experts": {}, "with_experts": {"experts": True}})
+
+    def guidance(self) -> dict[str, Scores]:
+        """The supplement's Tables A and B."""
+        return self._generated("guidance", ABLATIONS)
+
+    def _generated(self, name: str, rows: dict[str, dict[str, Any]]) -> dict[str, Scores]:
         labeller = Labeller(self.manikin)
 
         @lru_cache(2)
@@ -218,20 +209,14 @@ class Study:
         def case(number: int, item: Item) -> dict[str, tuple[np.ndarray, Scores]]:
             own, id_ = given(item), f"{number:07d}"
             if self.sheets:
-                write_picture(parsing_image(own.labels), self.sheets / f"humanmoe/inputs/{id_}.parsing.png")
-                write_atomically(self.sheets / f"humanmoe/inputs/{id_}.pose.json", encode_pose(own.pose))
-                write_atomically(self.sheets / f"humanmoe/inputs/{id_}.txt", own.prompt.encode())
-            rows = {"without_experts": "none", "with_experts": "all"}
-            images = (
-                self._theirs(id_)
-                if self.outputs is not None
-                else {
-                    row: self.manikin.generate(
-                        own.prompt, pose=own.pose, parsing=parsing_image(own.labels), seed=number, experts=experts
-                    ).image
-                    for row, experts in rows.items()
-                }
-            )
+                write_picture(parsing_image(own.labels), self.sheets / f"{name}/inputs/{id_}.parsing.png")
+                write_atomically(self.sheets / f"{name}/inputs/{id_}.pose.json", encode_pose(own.pose))
+                write_atomically(self.sheets / f"{name}/inputs/{id_}.txt", own.prompt.encode())
+            if self.outputs is None:
+                draw = partial(drawn, self.manikin, own.planned(self.manikin, number), experts=False)
+                images = {row: Image.fromarray(draw(**changes)) for row, changes in rows.items()}
+            else:
+                images = self._theirs(id_)
             return {
                 row: (picture := padded(image, SIZE), own.scores(picture, self.manikin, self.judges))
                 for row, image in images.items()
@@ -239,7 +224,7 @@ class Study:
 
         items = self._some(list(enumerate(self.catalogue.side(test=True))), self.count)
         return self._table(
-            "humanmoe",
+            name,
             SIZE,
             [(f"{n:07d}", item, partial(case, n, item)) for n, item in items],
             lambda item: given(item).image,

@@ -30,6 +30,16 @@ from manikin.perception.backbone import Backbone
 from manikin.umfuse.model import UMFuse
 
 SCORED_CLASSES = [*range(Label.FACE), Label.SKIN]
+_SQUARE = {"size": "256x256", "padding": "white", "resize": "bilinear"}
+_LAYOUT = {"size": "256x512", "padding": "white", "resize": "bilinear", "reference_set": "the layouts' own photos"}
+METHOD = {
+    "pairs": _SQUARE,
+    "views": _SQUARE,
+    "mix": {"reference_set": "72 further street validation photos"},
+    "generate": _LAYOUT,
+    "guidance": _LAYOUT,
+}
+"""How pictures are compared, for the protocols that resize them or take a KID."""
 
 
 def _as_filed(pose: Pose) -> Pose:
