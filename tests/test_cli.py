@@ -112,7 +112,8 @@ def test_bench_reports_its_figures(cli, monkeypatch):
     blocks = {"down_block_types": ("DownBlock2D",) * 4, "up_block_types": ("UpBlock2D",) * 4, "layers_per_block": 1}
     monkeypatch.setattr(baselines, "SD_15", blocks | {"block_out_channels": (32,) * 4, "cross_attention_dim": 8})
     small = {"coder_widths": (8,) * 4, "stem": 8, "down": (8, 8), "up": (8,), "layers": (1, 1)}
-    monkeypatch.setitem(HUMANMOE, "paper", {"base": replace(HUMANMOE["paper"]["base"], size=(64, 64), **small)})
+    base = replace(HUMANMOE["paper"]["base"], size=(64, 64), **small)
+    monkeypatch.setitem(HUMANMOE, "paper", {"base": base, "edit": base})
     monkeypatch.setitem(UMFUSE, "paper", UMFUSE["tiny"])
     monkeypatch.setattr(bench, "POSTURES", ["walk"])
     monkeypatch.setattr(bench, "_usual", lambda job: bench.timed(job)[0])

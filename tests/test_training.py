@@ -1,4 +1,9 @@
 import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +64,31 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
         train(tmp_path / "broken", Upright(dies_after=5), steps=12, save_every=0)
     resumed = train(tmp_path / "broken", Upright(dies_after=7), steps=12)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+def train_until_killed(folder, name, count):
+    """The process dies as the `count`-th file of this name is about to take its place."""
+    replace, left = Path.replace, [count]
+
+    def dying(draft, path):
+        left[0] -= path.name == name
+        if not left[0]:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return replace(draft, path)
+
+    Path.replace = dying
+    train(Path(folder), Upright(), steps=12, save_every=0)
+
+
+def test_a_run_killed_in_the_middle_of_saving_resumes_to_the_same_weights(tmp_path):
+    train(tmp_path / "whole", Upright(), steps=12)
+    for name, count in (("checkpoint.pt", 5), ("model.safetensors", 8)):  # the second is after the last step
+        code = f"import test_training as t; t.train_until_killed({str(tmp_path / 'broken')!r}, {name!r}, {count})"
+        assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parent).returncode == -signal.SIGKILL
+    assert log(tmp_path / "broken")[-1]["step"] == 11
+    train(tmp_path / "broken", Upright(dies_after=0), steps=12)
+    resumed, unbroken = (Lifter.load(tmp_path / run).state_dict() for run in ("broken", "whole"))
+    torch.testing.assert_close(resumed, unbroken, atol=0, rtol=0)
 
 
 def test_minutes_end_a_run(tmp_path):

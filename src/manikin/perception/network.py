@@ -22,6 +22,7 @@ OUTSIDE = 120
 """The grey that stands for whatever lies beyond the photo's edge."""
 _ASPECTS = 0.45, 0.95
 _STEPS = 16  # of a stored feature, per standard deviation
+_ROUGH = 12, 19  # columns and rows
 
 
 def crop_window(box: Box) -> Window:
@@ -32,11 +33,18 @@ def crop_window(box: Box) -> Window:
 
 
 @torch.inference_mode()
-def extract_features(backbone: Backbone, crops: np.ndarray, device: torch.device) -> Tensor:
-    """(B, H, W, 3) crops -> (B, tokens, C) int8, which is how training caches them."""
-    small = np.stack([cv2.resize(c, (PATCH * COLUMNS, PATCH * ROWS), interpolation=cv2.INTER_AREA) for c in crops])
-    layers = [F.layer_norm(x.float(), [WIDTH]) for x in backbone(torch.from_numpy(small).to(device), LAYERS)]
-    return (torch.cat(layers, 2) * _STEPS).round().clamp(-127, 127).to(torch.int8)
+def extract_features(backbone: Backbone, crops: np.ndarray, device: torch.device, rough: bool = False) -> Tensor:
+    """(B, H, W, 3) crops -> (B, tokens, C) int8, which is how training caches them.
+
+    `rough` ones are enlarged from a coarser grid, in under half the time. They still tell where a person is.
+    """
+    columns, rows = _ROUGH if rough else (COLUMNS, ROWS)
+    small = np.stack([cv2.resize(c, (PATCH * columns, PATCH * rows), interpolation=cv2.INTER_AREA) for c in crops])
+    layers = [x.float() for x in backbone(torch.from_numpy(small).to(device), LAYERS)]
+    if rough:
+        grids = (x.mT.unflatten(2, (rows, columns)) for x in layers)
+        layers = [F.interpolate(grid, (ROWS, COLUMNS), mode="bilinear").flatten(2).mT for grid in grids]
+    return (torch.cat([F.layer_norm(x, [WIDTH]) for x in layers], 2) * _STEPS).round().clamp(-127, 127).to(torch.int8)
 
 
 @dataclass(frozen=True, kw_only=True)

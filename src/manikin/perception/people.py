@@ -14,7 +14,8 @@ from manikin.imaging.ops import dilate
 from manikin.perception.look import Look
 from manikin.perception.network import crop_window
 
-Looker = Callable[[np.ndarray, Box], Look]
+Looker = Callable[..., Look]
+"""`Reader.look`."""
 MOST = 8
 _SIDE = 1400  # of the copy that is searched
 _LESSER = 0.2  # of the largest person's area, below which somebody is part of the scene
@@ -36,7 +37,7 @@ def _mask(look: Look, size: Size) -> np.ndarray:
 
 def _first(look: Looker, image: np.ndarray) -> np.ndarray:
     size = size_of(image)
-    found = look(image, whole(size))
+    found = look(image, whole(size), rough=size[0] < 0.8 * size[1])  # a person in an upright photo is large
     if not found.found:  # they may be too small to make out in the whole scene
         found = max((look(image, tile) for tile in _tiles(size)), key=lambda each: each.found)
     if (mask := _mask(found, size)).any():

@@ -35,15 +35,15 @@ class Reader:
         self.network, self.backbone, self.device = network.to(device), Backbone(device), device
 
     @torch.inference_mode()
-    def _run(self, crops: np.ndarray) -> Maps:
-        features = extract_features(self.backbone, crops, self.device)
+    def _run(self, crops: np.ndarray, rough: bool = False) -> Maps:
+        features = extract_features(self.backbone, crops, self.device, rough)
         return self.network(features, torch.from_numpy(crops).to(self.device))
 
-    def look(self, image: np.ndarray, box: Box, twice: bool = False) -> Look:
+    def look(self, image: np.ndarray, box: Box, twice: bool = False, rough: bool = False) -> Look:
         """With `twice`, the mean of a look at the crop and one at its mirror image, which errs otherwise."""
         window = crop_window(box)
         crops = window.cut(image, OUTSIDE)[None]
-        looks = [self._run(crops), *([self._run(crops[:, :, ::-1].copy()).mirrored()] if twice else [])]
+        looks = [self._run(crops, rough), *([self._run(crops[:, :, ::-1].copy()).mirrored()] if twice else [])]
         return Look(window, Maps(*(torch.cat(values).mean(0).cpu() for values in zip(*looks, strict=True))))
 
     def read(self, photo: Photo, which: int = 1) -> Reading:
