@@ -1,62 +1,99 @@
-"""Carry a background on into a hole, patch by patch from beside it."""
+"""Carry a background on into a hole, with patches from beside it (Wexler et al., 2007, searched as in PatchMatch)."""
+
+import itertools
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from manikin.core.photo import size_of
 from manikin.core.window import Window, whole
 from manikin.imaging.backdrop import cleared
-from manikin.imaging.ops import blur, look_up, nearest, sample
+from manikin.imaging.ops import blur, dilate, look_up, nearest, sample, spread
 
-_SIDE = 420  # of the copy that is searched
-_HALF, _STRIDE = 9, 6
-_ACROSS, _DOWN = 130, 14  # how far a patch is looked for. A scene changes more with height.
-_VOTES = ((0, 0), (1.5, 0.5), (-1.5, -0.5), (-0.5, 1.5), (0.5, -1.5))
+_SIDE = 400  # of the finest copy that is searched
+_HALF = 3
+_BLOCK = 5  # pixels whose fine detail is taken in one piece
+_PATCH = np.array(list(itertools.product(range(-_HALF, _HALF + 1), repeat=2)))
+_NEIGHBOURS = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
+_DRIFT = np.array([2.5, 0.05])  # the cost of a pixel's way down, and across: a scene changes more with height
+_ROUGHNESS = 6  # counted beside the colours, or smooth patches would always fit best
 
 
-def _offsets(image: np.ndarray, taken: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """(H, W, 2) the way from each pixel to the one that takes its place. Patches are laid from the rim inwards."""
-    margins, side = ((_HALF, _HALF),) * 2, 2 * _HALF + 1
-    canvas, known = np.pad(image, (*margins, (0, 0)), "edge").astype(np.float32), np.pad(~taken, margins)
-    whole_patch = cv2.erode((~taken).view(np.uint8), np.ones((side, side)), borderValue=0) > 0
-    offsets, laid = np.zeros((*hole.shape, 2), np.float32), np.zeros_like(hole)
-    near = cv2.dilate(hole.view(np.uint8), np.ones((_STRIDE + 1,) * 2))[::_STRIDE, ::_STRIDE]
-    cells, depth = _STRIDE * np.argwhere(near), nearest(~taken)[0]
-    for y, x in cells[np.argsort(depth[tuple(cells.T)], kind="stable")]:
-        top, left, patch = max(y - _DOWN, 0), max(x - _ACROSS, 0), np.s_[y : y + side, x : x + side]
-        allowed = whole_patch[top : y + _DOWN + 1, left : x + _ACROSS + 1]
-        if not allowed.any():
-            continue
-        rows, columns = np.ogrid[top - y : top - y + len(allowed), left - x : left - x + allowed.shape[1]]
-        around = canvas[top : top + len(allowed) + side - 1, left : left + allowed.shape[1] + side - 1]
-        misfit = cv2.matchTemplate(around, canvas[patch], cv2.TM_SQDIFF, mask=known[patch].view(np.uint8))
-        cost = np.where(allowed, misfit / (known[patch].sum() + 1) + 3 * np.abs(rows) + 0.4 * np.abs(columns), np.inf)
-        row, column = np.unravel_index(cost.argmin(), cost.shape)
-        inner = np.s_[_HALF - _STRIDE // 2 : _HALF + _STRIDE // 2 + 1, _HALF - _STRIDE // 2 : _HALF + _STRIDE // 2 + 1]
-        fresh = ~known[patch][inner]
-        canvas[patch][inner][fresh] = around[row : row + side, column : column + side][inner][fresh]
-        known[patch][inner], laid[y, x], offsets[y, x] = True, True, (columns[0, column], rows[row, 0])
-    return offsets.reshape(-1, 2).take(nearest(laid)[1], axis=0) if laid.any() else offsets
+def _at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """At (..., 2) rows and columns, with the edge carried on."""
+    rows, columns = (places[..., axis].clip(0, values.shape[axis] - 1) for axis in (0, 1))
+    return values.reshape(-1, *values.shape[2:]).take(rows * values.shape[1] + columns, axis=0)
+
+
+def _voted(picture: np.ndarray, field: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """(N, C) for each pixel of the mask, the mean of what the patches over it would put there."""
+    places = np.argwhere(mask)[:, None]
+    return _at(picture, places + _at(field, places + _PATCH[::2])).mean(1)
+
+
+def _search(picture: np.ndarray, clear: np.ndarray, trust: np.ndarray, near: np.ndarray, field: np.ndarray) -> None:
+    """Better the (H, W, 2) `field` of ways to a like patch, for the patches `near` the hole.
+
+    Only those centred on a `clear` pixel are taken, and pixels are compared as far as they have `trust`.
+    """
+    rng, cells, home = np.random.default_rng(0), np.argwhere(near), nearest(clear)[1]
+    weights = _at(trust, cells[:, None] + _PATCH).repeat(picture.shape[2], 1)
+    weights /= weights.sum(1, keepdims=True) + 1e-3
+    own = _at(picture, cells[:, None] + _PATCH).reshape(weights.shape)
+    patches = sliding_window_view(picture, (2 * _HALF + 1, 2 * _HALF + 1, picture.shape[2]))[:, :, 0]
+    least, side = np.full(len(cells), np.inf), max(near.shape)
+
+    def consider(ways: np.ndarray) -> None:
+        ways = np.column_stack(np.divmod(_at(home, cells + ways), near.shape[1])) - cells
+        gap = patches[tuple((cells + ways - _HALF).T)].reshape(own.shape) - own
+        cost = np.einsum("np,np,np->n", gap, gap, weights) + np.abs(ways) @ _DRIFT * _SIDE / side
+        field[tuple(cells[cost < least].T)] = ways[cost < least]
+        np.minimum(least, cost, out=least)
+
+    consider(field[near])
+    for reach, step in ((0.5, 8), (0.15, 4), (0.04, 2), (0.01, 1)):
+        consider(field[near] + rng.normal(0, reach * side * np.array([0.25, 1]), cells.shape).round().astype(int))
+        for way in rng.permutation(_NEIGHBOURS)[:3]:
+            consider(_at(field, cells + step * way))
+    field[:] = field.reshape(-1, 2).take(nearest(near)[1], axis=0)
+
+
+def _completed(image: np.ndarray, taken: np.ndarray, hole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The picture with its hole softly filled, and the way from each pixel to its like. Both go from coarse to fine."""
+    slope = np.hypot(*cv2.spatialGradient(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)), dtype=np.float32) / 8
+    roughness = spread(cv2.merge([slope, slope]), (~dilate(taken, 1)).astype(np.float32))[..., 0]
+    full = np.dstack([np.where(taken[..., None], cleared(image, taken), image), _ROUGHNESS * blur(roughness, 1.5)])
+    field, picture = np.zeros((1, 1, 2), np.int32), full
+    for level in range(int(np.clip(np.log2(nearest(~hole)[0].max() / _HALF), 0, 3)), -1, -1):
+        size = np.maximum(np.array(size_of(image)) >> level, 1).tolist()
+        gone, wanted = (cv2.resize(np.uint8(255) * m, size, interpolation=cv2.INTER_AREA) > 0 for m in (taken, hole))
+        before, picture = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (picture, full))
+        picture[wanted], field = before[wanted], 2 * cv2.resize(field, size, interpolation=cv2.INTER_NEAREST)
+        clear = cv2.erode((~gone).view(np.uint8), np.ones((2 * _HALF + 1,) * 2), borderValue=0) > 0
+        for _ in range((1 + level) * clear.any()):
+            picture[wanted] = _voted(picture, field, wanted)
+            _search(picture, clear, np.where(wanted, np.float32(0.5), ~gone), dilate(wanted, _HALF), field)
+    picture[hole] = _voted(picture, field, hole)
+    # The patches take on the light of their new place, so that the hole has no outline and a wall's gradient runs on.
+    rim, gap = dilate(hole, 2) & ~taken, np.zeros_like(picture)
+    gap[rim] = picture[rim] - _voted(picture, field, rim)
+    picture[hole] += spread(gap, rim.astype(np.float32))[hole]
+    return picture[..., :3], field[..., ::-1].astype(np.float32)
 
 
 def uncovered(image: np.ndarray, person: np.ndarray, where: np.ndarray) -> np.ndarray:
     """The picture with the background carried on into `where`, a part of the person."""
-    if person.all() or not where.any():
-        return image.copy()
     window = Window.fitted(whole(size_of(image)), min(_SIDE, max(image.shape)))
     taken, hole = (window.cut(np.uint8(255) * mask, None) > 0 for mask in (person, where))
-    small, points = window.cut(image, None), np.argwhere(where)[:, ::-1] + 0.5
-    offsets = np.zeros((*hole.shape, 2), np.float32) if taken.all() else _offsets(small, taken, hole)
-    # A patch brings its detail, and takes on the light of its new place, so a wall's gradient runs on.
-    light, colours = blur(cleared(small, taken).astype(np.float32), 12), []
-    for vote in _VOTES:
-        here = window.inward(points)
-        there = (
-            points + (look_up(offsets, (here + vote).clip(0.5, np.subtract(window.size, 0.5))) / window.zoom).round()
-        )
-        there = there.clip(0.5, np.subtract(size_of(image), 0.5))
-        detail = (look_up(image, there) - sample(light, window.inward(there))) * ~look_up(person, there)[:, None]
-        colours.append(sample(light, here) + detail)
     result = image.copy()
-    result[where] = (np.mean(colours, 0) + 0.5).clip(0, 255)
+    if taken.all() or not hole.any():
+        return result
+    soft, field = _completed(window.cut(image, None), taken | hole, hole)
+    soft, points = blur(soft, 0.8), np.argwhere(where)[:, ::-1] + 0.5
+    here = window.inward(points)
+    ways = look_up(field, (here // _BLOCK + 0.5).clip(0, np.subtract(window.size, 1) / _BLOCK) * _BLOCK) / window.zoom
+    there = (points + ways.round()).clip(0.5, np.subtract(size_of(image), 0.5))
+    detail = (look_up(image, there) - sample(soft, window.inward(there))) * ~look_up(person, there)[:, None]
+    result[where] = (sample(soft, here) + detail + 0.5).clip(0, 255)
     return result

@@ -1,4 +1,4 @@
-"""Give a small patch that was read as something else to the garment round it, if it has that garment's colour."""
+"""Give a patch that was read as something else to the garment round it, if it has that garment's colour."""
 
 import cv2
 import numpy as np
@@ -10,6 +10,23 @@ from manikin.imaging.ops import dilate
 _SCRAP = 0.022  # of the person
 _ALIKE = 9
 _MOST = 60  # patches of one class that are looked at
+
+
+def _alike(first: np.ndarray, second: np.ndarray) -> bool:
+    gap = np.subtract(*to_lab([np.median(colours, 0) for colours in (first, second)]))
+    return bool(np.linalg.norm(gap * (0.6, 1, 1)) < _ALIKE)
+
+
+def _skirt_or_dress(labels: np.ndarray, person: np.ndarray, colours: np.ndarray) -> None:
+    """Nobody wears both, so where they meet in one colour, the larger takes the other."""
+    skirt, dress = ((labels == label) & person for label in (Label.SKIRT, Label.DRESS))
+    rims = skirt & dilate(dress, 6), dress & dilate(skirt, 6)
+    if rims[0].any() and _alike(*(colours[rim] for rim in rims)):
+        if dress.sum() > skirt.sum():
+            labels[labels == Label.SKIRT] = Label.DRESS
+        else:
+            below = labels[skirt.any(1).argmax() :]
+            below[below == Label.DRESS] = Label.SKIRT
 
 
 def absorbed(labels: np.ndarray, parts: np.ndarray, person: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -27,7 +44,7 @@ def absorbed(labels: np.ndarray, parts: np.ndarray, person: np.ndarray, colours:
             bare = label == Label.SKIN and not among(parts[near][own], Part.TORSO, Part.SKIRT).all()
             if ring.any() and not bare and not (label == Label.SKIN and among(around, Label.FACE, Label.HAIR).any()):
                 other = np.bincount(around[ring]).argmax()
-                first, second = to_lab([np.median(colours[near][at], 0) for at in (own, ring & (around == other))])
-                if np.linalg.norm((first - second) * (0.6, 1, 1)) < _ALIKE:
+                if _alike(colours[near][own], colours[near][ring & (around == other)]):
                     labels[near][own] = other
+    _skirt_or_dress(labels, person, colours)
     return labels

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from manikin.core.errors import InputError
-from manikin.core.parsing import BARE, Label
+from manikin.core.parsing import BARE, Label, among
 from manikin.core.roles import CLASSES as KINDS
 from manikin.humanmoe.windows import CLASSES as COMPONENTS
 from manikin.imaging.ops import dilate
@@ -63,4 +63,5 @@ def repainted(old: np.ndarray, new: np.ndarray, scale: float) -> np.ndarray:
     count, pieces = cv2.connectedComponents(differs.view(np.uint8))
     solid = differs & (~borders | dilate(differs, -0.003 * scale - 1))
     meant = np.bincount(pieces[solid], minlength=count) > 0
-    return meant.take(pieces) & dilate(solid, 0.012 * scale) & differs
+    removed = set(np.unique(old[solid])) - set(np.flatnonzero(np.bincount(new.ravel())))  # straps and all
+    return meant.take(pieces) & dilate(solid, 0.012 * scale) & differs | among(old, *removed)

@@ -34,13 +34,16 @@ def by_parsing(editor: Editor, labels: np.ndarray) -> Result:
     new = {label: cloth for label, cloth in editor.cloths(sitting, looks).items() if label not in sitting.own_cloths()}
     editor.wish.unused += [word for label, look in looks.items() if label not in new for word in look.said]
     image, person = sitting.image, blur((layout.labels > 0).astype(np.float32), 0.7)
+    pixels = reading.photo.pixels.copy()
     if (gone := hole & (person < 0.9) & cleared).any():
-        image = uncovered(image, dilate(sitting.before > 0, 0.008 * scale) | gone, gone)
+        masks = dilate(sitting.before > 0, 0.008 * scale) | gone, gone
+        pixels = uncovered(pixels, *(sitting.window.paste(np.uint8(255) * m, reading.photo.size) > 127 for m in masks))
+        image = sitting.window.cut(pixels, None, sharp=True)
     hole &= moved | (layout.labels > 0) | gone
     if (drawn := hole & (layout.labels > 0)).any():
         figure = editor.inpainted(sitting, editor.brief(sitting, looks, new), drawn, new, 1)
         image = cv2.blendLinear(figure, image, person, 1 - person)
-    pixels = reading.photo.pixels.copy()
     overlap = ramp(nearest(moved)[0], _OVERLAP * scale, 0.01 * scale)  # old and new cloth fade into one another
-    sitting.fade(feathered(hole, 1) * overlap, image, pixels)
+    if (share := feathered(hole, 1) * overlap * (person > 0.01)).any():
+        sitting.fade(share, image, pixels)
     return editor.result(pixels, labels, changed)

@@ -36,6 +36,12 @@ def _tidied(image: np.ndarray, layout: Layout) -> np.ndarray:
     return np.where(features | among(read, *BARE) & among(labels, *BARE), read, labels)
 
 
+def _levelled(drawn: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """(N, 3) folds about as light as the real ones, and no deeper."""
+    gain = (real.std(0) / (drawn.std(0) + 1e-3)).clip(0.6, 1)
+    return np.median(real, 0).clip(-3, 3) + gain * (drawn - np.median(drawn, 0))
+
+
 @dataclass(frozen=True, eq=False)
 class Sitting:
     """Pictures and masks are on the `window`, which holds the person at the models' scale."""
@@ -136,8 +142,10 @@ class Sitting:
     def _join(self, folds: np.ndarray, real: np.ndarray, hole: np.ndarray, material: Label) -> None:
         """Give a material's drawn `folds` the light and the folds that it has beside the hole."""
         own, scale = MATERIAL.take(self.layout.labels) == material, self.layout.scale
-        known = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1) & dilate(hole, 0.03 * scale)
-        if known.sum() > 20:
+        kept = dilate(own & (MATERIAL.take(self.before) == material) & ~hole, -1)
+        if (known := kept & dilate(hole, 0.03 * scale)).sum() > 20:
+            if material in CLOTH and (fresh := own & hole).any():
+                folds[fresh] = _levelled(folds[fresh], real[kept & dilate(hole, 0.15 * scale)])
             weight, fading = known.astype(np.float32), 0.4 + 0.6 * ramp(nearest(known)[0], 0.2 * scale, 0)
             gap = blur_within((real - folds).clip(-3, 3), weight, 0.012 * scale)
             folds[own] += (spread(gap, weight) * fading[..., None])[own]
