@@ -22,7 +22,7 @@ MODELS: dict[str, Any] = {"concurrency_id": "models", "concurrency_limit": 1}
 
 def photo_input(label: str, name: str, value: Path | None = None, height: int = 220) -> gr.Image:
     """It passes the file on untouched, so that Manikin reads it as the command line would."""
-    look: dict[str, Any] = {"height": height, "min_width": 110, "buttons": [], "elem_id": name}
+    look: dict[str, Any] = {"height": height, "min_width": 88, "buttons": [], "elem_id": name}
     return gr.Image(value, label=label, type="filepath", image_mode=None, sources=["upload"], **look)
 
 
