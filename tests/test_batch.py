@@ -4,6 +4,7 @@ import shutil
 import signal
 import threading
 import time
+import weakref
 from pathlib import Path
 
 import psutil
@@ -32,6 +33,22 @@ def shop(cli):
     shutil.copy(EXAMPLE[0], "shop/a.jpg")
     shutil.copy(DONORS["sweater"], "shop/b 人.jpg")
     return Path("shop")
+
+
+def test_a_person_leaves_memory_after_their_last_job(cli, shop, monkeypatch):
+    people, alive, capture = weakref.WeakSet(), [], Manikin.capture
+
+    def counted(self, photos, **options):
+        alive.append(len(people))
+        people.add(person := capture(self, photos, **options))
+        return person
+
+    monkeypatch.setattr(Manikin, "capture", counted)
+    shutil.copy(EXAMPLE[0], "shop/c.jpg")
+    mix = {"job": "mix", "person": "c.jpg", "top": "a.jpg", "pose": "walk", "out": "3.png", **SMALL}
+    write(mix, repose("a.jpg", "walk", "1.png"), repose("b 人.jpg", "walk", "2.png"))
+    assert cli("batch", "shop/jobs.jsonl")[0] == 0
+    assert alive == [0, 1, 1]  # the first stays as a donor, and the second goes
 
 
 def test_a_job_file(cli, shop, monkeypatch):

@@ -1,5 +1,6 @@
 """One result to make, and the worker that makes it. The command line and batches both come down to these."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal
 from manikin.core.files import write_together
 
 if TYPE_CHECKING:
+    from manikin.body.person import Person
     from manikin.jobs.manikin import Manikin
 
 Job = Literal["read", "repose", "mix", "generate", "edit"]
 _PEOPLE = ("person", "top", "bottom", "dress", "outer", "shoes")
-_REMEMBERED = 12  # captured people
+_REMEMBERED = 32  # captured people
+Who = tuple[tuple[Path, ...], int]
+"""A person's photos, and their number in them."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Order:
     """The keywords of `Manikin`'s method. Files are paths, and a person is a tuple of them."""
     outputs: tuple[Path, ...]
     """The picture, and then any retrieval map. For `read`, the parsing map and the joints."""
+    done_with: frozenset[Who] = frozenset()
+    """People whom no later order needs."""
 
     @property
     def inputs(self) -> list[Path]:
@@ -32,6 +38,11 @@ class Order:
     def subject(self) -> tuple[Path, ...]:
         """The photos of the person, if the job captures one."""
         return self.options.get("person", ())
+
+    @property
+    def people(self) -> dict[str, Who]:
+        which = {"person": self.options.get("which", 1)}
+        return {name: (self.options[name], which.get(name, 1)) for name in _PEOPLE if self.options.get(name)}
 
     def check_limits(self) -> None:
         """Refuse what is too large, without decoding it or loading a model."""
@@ -59,13 +70,22 @@ class Worker:
 
     def __init__(self, manikin: "Manikin") -> None:
         self.manikin = manikin
-        self._capture, self._pose = lru_cache(_REMEMBERED)(manikin.capture), lru_cache(256)(manikin.load_pose)
+        self._pose = lru_cache(256)(manikin.load_pose)
+        self._people: dict[Who, Person] = {}
+
+    def _captured(self, who: Who) -> "Person":
+        people, (photos, which) = self._people, who
+        people[who] = people.pop(who) if who in people else self.manikin.capture(photos, which=which)
+        if len(people) > _REMEMBERED:
+            del people[next(iter(people))]
+        return people[who]
+
+    def forget(self, people: Iterable[Who]) -> None:
+        for who in people:
+            self._people.pop(who, None)
 
     def loaded(self, order: Order) -> dict[str, Any]:
-        options = dict(order.options)
-        for name in _PEOPLE:
-            if options.get(name):
-                options[name] = self._capture(options[name], which=options.get("which", 1) if name == "person" else 1)
+        options = order.options | {name: self._captured(who) for name, who in order.people.items()}
         if order.subject:
             options.pop("which", None)
             if options["pose"] is not None:

@@ -1,7 +1,7 @@
 """Run a batch's lines, and leave a contact sheet."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from manikin.apps.batch.ledger import Ledger
@@ -62,13 +62,23 @@ def _waves(lines: Iterable[Line], protected: Iterable[Path], report: Report) -> 
     return [sorted(waves[number], key=lambda item: item[1].subject) for number in sorted(waves)]
 
 
+def _parting(orders: list[Order], later: list[Order]) -> list[Order]:
+    """Each with the people that it is the last to need, so that memory holds only those still to come."""
+    last = {who: order for order in (*orders, *later) for who in order.people.values()}
+    return [
+        replace(order, done_with=frozenset(who for who in order.people.values() if last[who] is order))
+        for order in orders
+    ]
+
+
 def run_batch(lines: Iterable[Line], runner: Runner, ledger: Ledger, sheet: Path, source: Path) -> Report:
     check_gallery(sheet)
     report = Report()
     failed: set[Path] = set()
     try:
-        for wave in _waves(lines, [source, sheet, ledger.path], report):
-            todo = []
+        waves = _waves(lines, [source, sheet, ledger.path], report)
+        while waves:
+            wave, todo = waves.pop(0), []
             for place, order in wave:
                 if stale := failed.intersection(path.resolve() for path in order.inputs):
                     report.fail(place, f"It needs {stale.pop().name}, which could not be made.")
@@ -78,7 +88,8 @@ def run_batch(lines: Iterable[Line], runner: Runner, ledger: Ledger, sheet: Path
                     report.add(place, order, outcome)
                 else:
                     todo.append((place, order))
-            for (place, _), (order, outcome) in zip(todo, runner([order for _, order in todo]), strict=True):
+            orders = _parting([order for _, order in todo], [order for later in waves for _, order in later])
+            for (place, _), (order, outcome) in zip(todo, runner(orders), strict=True):
                 if outcome.error:
                     report.fail(place, outcome.error)
                     failed.update(path.resolve() for path in order.outputs)

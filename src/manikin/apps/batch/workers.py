@@ -31,6 +31,8 @@ class Hand:
             return Outcome(error=str(error))
         except Exception as error:  # a fault of ours in one job must not cost the thousands after it
             return Outcome(error=f"Manikin failed on this job ({type(error).__name__}: {error}). Please report it.")
+        finally:
+            worker.forget(order.done_with)
 
     def run_all(self, orders: list[Order], folder: Path) -> list[Outcome]:
         """On a worker, which starts in a folder of its own."""
