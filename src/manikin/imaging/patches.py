@@ -9,14 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from manikin.core.photo import size_of
 from manikin.core.window import Window, whole
 from manikin.imaging.backdrop import cleared
-from manikin.imaging.ops import blur, dilate, look_up, nearest, sample, spread
+from manikin.imaging.ops import blur, dilate, look_up, nearest, ramp, sample, spread
 
 _SIDE = 400  # of the finest copy that is searched
 _HALF = 3
 _BLOCK = 5  # pixels whose fine detail is taken in one piece
 _PATCH = np.array(list(itertools.product(range(-_HALF, _HALF + 1), repeat=2)))
 _NEIGHBOURS = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
-_DRIFT = np.array([2.5, 0.05])  # the cost of a pixel's way down, and across: a scene changes more with height
+_DRIFT = np.array([6, 0.05])  # the cost of a pixel's way down, and across: a scene changes more with height
 _ROUGHNESS = 6  # counted beside the colours, or smooth patches would always fit best
 
 
@@ -87,13 +87,16 @@ def uncovered(image: np.ndarray, person: np.ndarray, where: np.ndarray) -> np.nd
     window = Window.fitted(whole(size_of(image)), min(_SIDE, max(image.shape)))
     taken, hole = (window.cut(np.uint8(255) * mask, None) > 0 for mask in (person, where))
     result = image.copy()
-    if taken.all() or not hole.any():
+    if (taken | hole).all() or not hole.any():
         return result
     soft, field = _completed(window.cut(image, None), taken | hole, hole)
     soft, points = blur(soft, 0.8), np.argwhere(where)[:, ::-1] + 0.5
-    here = window.inward(points)
-    ways = look_up(field, (here // _BLOCK + 0.5).clip(0, np.subtract(window.size, 1) / _BLOCK) * _BLOCK) / window.zoom
-    there = (points + ways.round()).clip(0.5, np.subtract(size_of(image), 0.5))
-    detail = (look_up(image, there) - sample(soft, window.inward(there))) * ~look_up(person, there)[:, None]
-    result[where] = (sample(soft, here) + detail + 0.5).clip(0, 255)
+    here, last = window.inward(points), np.subtract(window.size, 0.5)
+    colours, (block, within) = sample(soft, here), np.divmod(here, _BLOCK)
+    for corner in itertools.product((0, 1), repeat=2):  # blocks fade into one another
+        ways = look_up(field, (_BLOCK * (block + corner)).clip(0.5, last)) / window.zoom
+        there = (points + ways.round()).clip(0.5, np.subtract(size_of(image), 0.5))
+        share = ramp(np.abs(within / _BLOCK - corner), 0.7, 0.3).prod(1) * ~look_up(person, there)
+        colours += share[:, None] * (look_up(image, there) - sample(soft, window.inward(there)))
+    result[where] = (colours + 0.5).clip(0, 255)
     return result
