@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from manikin.apps.recent import recalled
 from manikin.core.files import write_together
 
 if TYPE_CHECKING:
@@ -74,11 +75,8 @@ class Worker:
         self._people: dict[Who, Person] = {}
 
     def _captured(self, who: Who) -> "Person":
-        people, (photos, which) = self._people, who
-        people[who] = people.pop(who) if who in people else self.manikin.capture(photos, which=which)
-        if len(people) > _REMEMBERED:
-            del people[next(iter(people))]
-        return people[who]
+        photos, which = who
+        return recalled(self._people, who, lambda: self.manikin.capture(photos, which=which), _REMEMBERED)
 
     def forget(self, people: Iterable[Who]) -> None:
         for who in people:

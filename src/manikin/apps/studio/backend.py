@@ -16,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 import gradio as gr
 from PIL import Image
 
+from manikin.apps.recent import recalled
 from manikin.body.person import Person
 from manikin.core.errors import ManikinError
 from manikin.formats.pictures import write_picture
@@ -54,11 +55,7 @@ class Backend:
 
     def captured(self, photos: Sequence[str], people: dict[tuple[str, ...], Person]) -> Person:
         """`people` belongs to one visitor."""
-        key = tuple(photos)
-        people[key] = people.pop(key) if key in people else self.manikin.capture(photos)
-        while len(people) > _REMEMBERED:
-            del people[next(iter(people))]
-        return people[key]
+        return recalled(people, tuple(photos), lambda: self.manikin.capture(photos), _REMEMBERED)
 
 
 def published(image: Image.Image, name: str, parameters: dict[str, Any] | None = None) -> str:
