@@ -127,7 +127,9 @@ def base_colours(
     base, bend = np.zeros((2, *labels.shape, 3), np.float32)
     for part, band in BAND.items():
         for label in np.unique(labels[band]):
-            known, wanted = observed.labels[band] == label, labels[band] == label
+            shown, wanted = observed.labels[band], labels[band] == label
+            # Where two classes meet, each takes in a little of the other, which would be carried far.
+            known = (shown == label) & ~dilate((shown != label) & (shown > 0), 2)
             colour = np.broadcast_to(materials[label].colour, (*known.shape, 3))
             if known.sum() > 30:
                 if label in CLOTH or (label == Label.SKIN and part > Part.TORSO):

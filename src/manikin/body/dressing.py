@@ -9,6 +9,7 @@ from manikin.body.atlas import PART, finer, load_atlas
 from manikin.body.fit import Figure
 from manikin.body.garments import Garment
 from manikin.body.hem import hem_alpha
+from manikin.body.outline import CROTCH
 from manikin.body.person import Person
 from manikin.body.rig import SHAPES
 from manikin.body.share import Share, soft
@@ -74,6 +75,8 @@ def _stacked(
     order = [kind for kind in (*order, "dress", "top", "outer") if kind in worn]
     for kind in sorted(order, key=lambda kind: kind != "top"):
         put(kind, worn[kind].tucked)
+    if "bottom" in given and "top" not in given:  # it rises to meet the top, which would have to be made up
+        put("bottom", worn["bottom"].tucked.max() * (among(before, *CLASSES["bottom"]) & (rise > 0)))
     for kind in order:
         feet = among(PART, Part.L_FOOT, Part.R_FOOT) & (kind == "bottom") & (labels == Label.FOOTWEAR)
         under_skirt = (
@@ -86,7 +89,7 @@ def _stacked(
     lower: Kind = "dress" if "dress" in worn else "bottom"
     for kind, where in ((upper, (rise > 0.27) & (rise < 0.37)), (lower, (rise > -0.14) & (rise < WAIST / 2))):
         put(kind, worn[kind].tucked.max() * (bared & where))
-    stays = among(before, *OVER_CLOTHES) | (owner == Role.PERSON) & ~among(before, *off)
+    stays = among(before, *OVER_CLOTHES) | (owner == Role.PERSON) & ~among(before, *off, *CLASSES["shoes"])
     return np.where(stays, before, labels), owner * ~stays
 
 
@@ -114,7 +117,8 @@ def dress(wearer: Wearer, donors: dict[Kind, Wearer]) -> Dressed:
     sources = {kind: wearer for kind in own if kind not in displaced} | donors
     sources |= _meeting(sources, given)
     worn = {kind: Garment.of(source, kind) for kind, source in sources.items()}
-    taken_off = [label for kind in displaced for label in CLASSES[kind]]
+    tights = [Label.LEGGINGS] * (wearer.captured.figure.hem > CROTCH)  # under a skirt or coat, they are no trousers
+    taken_off = [label for kind in displaced for label in CLASSES[kind] if label not in tights]
     labels, owner = _stacked(wearer, worn, given, taken_off)
 
     kept = Share(wearer, labels, owner == Role.PERSON)

@@ -101,7 +101,7 @@ def _find_hem(readings: list[Reading], drawings: list[np.ndarray]) -> float:
         return 0.0
     last = gain.argmax()
     cut_off = shown[last + 2 :].sum() < 3  # by the frame: knee length is the best guess
-    return max((last + 0.5) / 35, _KNEE * cut_off)
+    return float(max((last + 0.5) / 35, _KNEE * cut_off))
 
 
 def fit_figure(readings: list[Reading], lifter: Lifter) -> tuple[Figure, list[Stance]]:

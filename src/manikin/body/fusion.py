@@ -39,13 +39,13 @@ class Fusion:
     retrieval: np.ndarray  # (K, H, W) each photo's weight
     seen: np.ndarray  # (H, W) as `Layers.seen`
 
-    def finished(self, size: Size) -> "Fusion":
-        """Scaled to `size`, and without the crumbs of a photo's rim that land apart from the figure."""
-        image, seen, *retrieval = (
-            cv2.resize(array, size, interpolation=cv2.INTER_AREA) for array in (self.image, self.seen, *self.retrieval)
-        )
+    def finished(self, size: Size, coverage: np.ndarray) -> "Fusion":
+        """Scaled to `size`, and without the bits of a photo that land apart from the mesh and its `coverage`."""
+        arrays = self.image, coverage, self.seen, *self.retrieval
+        image, coverage, seen, *retrieval = (cv2.resize(a, size, interpolation=cv2.INTER_AREA) for a in arrays)
         _, pieces, stats, _ = cv2.connectedComponentsWithStats((image[..., 3] > 8).view(np.uint8))
         kept = stats[:, cv2.CC_STAT_AREA] >= 0.002 * stats[1:, cv2.CC_STAT_AREA].sum()
+        kept &= np.bincount(pieces[coverage > 127], minlength=len(kept)) > 0
         return Fusion(cv2.copyTo(image, kept.take(pieces).view(np.uint8)), np.stack(retrieval), seen)
 
     @property

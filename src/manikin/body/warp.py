@@ -13,6 +13,7 @@ from manikin.body.charts import HEIGHT, ROW_PART
 from manikin.body.fit import Figure
 from manikin.body.flow import Flow
 from manikin.body.head import face_area
+from manikin.body.heels import FEET, heel_shift, on_heels
 from manikin.body.mesh import smooth_normals
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
@@ -57,14 +58,21 @@ class Warp:
         """(N,) Part."""
         return ROW_PART[(self.uv[:, 1] * HEIGHT).astype(int).clip(0, HEIGHT - 1)]
 
-    def best_covered(self, count: int) -> "Warp":
-        """With only the `count` photos of each role that together show the most of this pose, and show it best."""
+    def best_covered(self, count: int, loss: float = 0) -> "Warp":
+        """With only the `count` photos of each role that together show the most of this pose, and show it best.
+
+        With fewer still, if they fall short of those by less than the share `loss`.
+        """
         some = slice(None, len(self.uv), len(self.uv) // 1000 + 1)
 
         def best(flows: list[Flow]) -> list[Flow]:
             worth = {flow: flow.visible[some] * flow.merit[some] ** 0.25 for flow in flows}
-            choices = itertools.combinations(flows, min(count, len(flows)))
-            return list(max(choices, key=lambda few: np.max([worth[flow] for flow in few], 0).sum()))
+
+            def cover(few: tuple[Flow, ...]) -> float:
+                return np.max([worth[flow] for flow in few], 0).sum()
+
+            *fewer, most = (max(itertools.combinations(flows, n + 1), key=cover) for n in range(len(flows[:count])))
+            return list(next((few for few in fewer if cover(few) > (1 - loss) * cover(most)), most))
 
         return replace(self, flows={role: best(flows) for role, flows in self.flows.items()})
 
@@ -106,6 +114,9 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     rest, pivots = load_rig().shaped(person.figure.shape)
     for source in (person, *person.donors.values()):
         rest += _bulge(source, turns)
+    shod = person.donors.get(Role.SHOES, person)
+    if any(map(on_heels, shod.views)):
+        rest += heel_shift(turns, likeness(shod, turns)[:, FEET].max(0) < 0.9)
     return skin(rest, pivots, load_rig().weights, turns)
 
 

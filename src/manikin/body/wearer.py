@@ -19,6 +19,7 @@ from manikin.core.pose import Joint
 from manikin.core.roles import CLASSES, Kind
 from manikin.imaging.borders import snapped
 from manikin.imaging.ops import dilate
+from manikin.imaging.strays import claimed
 
 WAIST = 0.12
 """Metres over the hips at which a top meets a bottom, if nothing tells otherwise."""
@@ -37,16 +38,27 @@ def _alike(view: View, label: Label, *others: Label) -> bool:
     return any(np.abs(np.median(own, 0) - np.median(other, 0)).max() < 22 for other in rest if len(own) and len(other))
 
 
+def _disentangled(view: View, labels: np.ndarray) -> np.ndarray:
+    """The labels, with the cloth between locks of hair given to its garment, and loose locks to the hair."""
+    shown, reach, labels = labels * view.reading.person, 0.05 * view.scale, labels.copy()
+    for garment in set(TOPS).intersection(np.unique(shown)):
+        for owner, other in ((garment, Label.HAIR), (Label.HAIR, garment), (garment, Label.BAG)):
+            labels[claimed(view.colours, shown == owner, shown == other, reach)] = owner
+    return labels
+
+
 def _tidied(view: View, dress: bool, strays: list[Label]) -> View:
     """The view with one class to a garment. A dress is easily read in patches of top and skirt, and they as dress."""
     reading, hips = view.reading, view.drawing.points[LANDMARKS][[Joint.L_HIP, Joint.R_HIP], 1].mean()
     labels = snapped(view.colours, reading.labels, reading.person, 0.025 * view.scale)
     labels[reading.labels == Label.FACE] = Label.FACE
+    labels = _disentangled(view, labels)
     upper = (np.arange(len(labels))[:, None] < hips - (WAIST - 0.02) * view.scale) | (GROUP.take(reading.parts) != CORE)
     patches = among(labels, *CLASSES["dress"], *strays)
     if dress:
-        labels[patches | among(labels, Label.TOP, Label.SKIRT)] = Label.DRESS
-        if _alike(view, Label.PANTS, Label.DRESS):  # a jumpsuit
+        legged = (labels == Label.ROMPERS).sum() > (labels == Label.DRESS).sum() or not view.figure.hem
+        labels[patches | among(labels, Label.TOP, Label.SKIRT)] = Label.ROMPERS if legged else Label.DRESS
+        if _alike(view, Label.PANTS, *CLASSES["dress"]):  # a jumpsuit
             labels[labels == Label.PANTS] = Label.ROMPERS
     else:
         lower = np.where(among(labels, *strays), Label.TOP, Label.SKIRT if view.figure.hem else Label.PANTS)
@@ -78,7 +90,9 @@ class Wearer:
         return _areas(self.views)
 
     def area(self, kind: Kind) -> float:
-        return float(self.areas[[label for label in CLASSES[kind] if label != Label.BELT]].sum())
+        """Square metres. A belt alone is no bottom, nor are the tights under a dress."""
+        trimmings = [Label.BELT] + [Label.LEGGINGS] * bool(self.areas[Label.DRESS])
+        return float(self.areas[[label for label in CLASSES[kind] if label not in trimmings]].sum())
 
     @property
     def kinds(self) -> list[Kind]:

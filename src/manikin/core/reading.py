@@ -31,6 +31,8 @@ class Reading:
     """(h, w) bool."""
     notes: tuple[str, ...] = ()
     """What the user should know, such as which of several people this is."""
+    heeled: bool = False
+    """Whether their shoes look like high heels."""
 
     def figure(self) -> np.ndarray:
         """The cutout premultiplied, on a canvas of the photo's size."""

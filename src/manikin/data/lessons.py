@@ -70,7 +70,7 @@ def _photographed(person: Person, stance: Stance, rng: np.random.Generator) -> t
     points = dressed_points(person, stance.turns)
     warped = warp(person, Stance(stance.turns, stance.camera.zoomed(shrink)), points, (width, height))
     layers, camera = lay_out(person, warped), warped.stance.camera
-    fusion, window = fuse(layers).finished(layers.size), Window.fitted(whole(layers.size), MAP_SIDE)
+    fusion, window = fuse(layers).finished(layers.size, warped.coverage), Window.fitted(whole(layers.size), MAP_SIDE)
     parts = warped.surface.image(warped.parts)
     maps = window.cut(np.dstack([layers.places[..., 3], parts]), smooth=False)
     maps = maps.reshape(-1, 2)[nearest(maps[..., 1] != Part.NONE)[1]]

@@ -71,7 +71,7 @@ class Street:
         return _read_json(self.root / "street/poses.json")
 
     @cached_property
-    def _tags(self) -> dict[str, list[str]]:
+    def tags(self) -> dict[str, list[str]]:
         return _read_json(self.root / "street/tags.json")
 
     @cached_property
@@ -80,7 +80,7 @@ class Street:
         return {name: classes[name] for name in (self.root / "street/labels.txt").read_text().split()}
 
     def names(self, validation: bool, masked: bool | None = None) -> list[str]:
-        names = [name for name in sorted(self._tags) if name.endswith("7") == validation]
+        names = [name for name in sorted(self.tags) if name.endswith("7") == validation]
         return [name for name in names if masked in (None, self._mask(name).exists())]
 
     def path(self, name: str) -> Path:
@@ -91,11 +91,11 @@ class Street:
 
     def worn(self, name: str) -> np.ndarray:
         """(Label,) the classes that the photo's tags allow."""
-        return np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self._tags[name]])
+        return np.isin(np.arange(len(Label)), _BARE + [self._classes[tag] or UNKNOWN for tag in self.tags[name]])
 
     def nouns(self, name: str) -> dict[int, str]:
         """A tag for each class that has one."""
-        return {self._classes[tag]: tag for tag in self._tags[name]}
+        return {self._classes[tag]: tag for tag in self.tags[name]}
 
     def example(self, name: str) -> Example:
         image, joints = _read_image(self.path(name)), _joints(self.poses.get(name))

@@ -1,6 +1,7 @@
 """Draw a person in a stance, with a model or by geometry alone."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 from PIL import Image
@@ -17,6 +18,9 @@ from manikin.umfuse.inputs import repeated, role_slots
 from manikin.umfuse.model import UMFuse
 from manikin.umfuse.render import render
 
+_NEGLIGIBLE = 0.01
+"""Of the figure. The networks run once for each photo, which such a sliver does not repay."""
+
 
 @dataclass(frozen=True, eq=False)
 class Drawn:
@@ -25,26 +29,30 @@ class Drawn:
     warp: Warp
     fusion: Fusion
     photos: list[int]
-    """The index, as the user gave them, of the photo behind each of the fusion's maps."""
+    """The index, as the user gave them, of the photo behind each of the fusion's maps; then of any that were spared."""
     notes: tuple[str, ...]
 
     @staticmethod
     def of(person: Person, warp: Warp, model: UMFuse | None) -> "Drawn":
-        warp = warp.best_covered(UMFuse.slots)
+        chosen = warp.best_covered(UMFuse.slots)
+        warp = chosen.best_covered(UMFuse.slots, _NEGLIGIBLE)
         layers, roles = lay_out(person, warp), list(warp.flows)
         if person.donors:
             layers, photos = by_role(layers, person, warp), list(range(len(roles)))
             slots = role_slots(roles)
         else:
-            photos = [person.readings.index(flow.view.reading) for flow in warp.every_flow]
-            slots = repeated(len(photos), UMFuse.slots)
+            flows = dict.fromkeys(warp.every_flow + chosen.every_flow)
+            photos = [person.readings.index(flow.view.reading) for flow in flows]
+            slots = repeated(len(layers.photos), UMFuse.slots)
         if model and person.texture.face_is_made_up:  # or UMFuse would paint a second face over the expert's
             face = blur(np.uint8(255) * (layers.places[..., 3] == Label.FACE), 0.004 * warp.stance.camera.scale)
             np.maximum(layers.evidence[..., 2], face, out=layers.evidence[..., 2])
         fusion = render(model, warp, layers, slots) if model else fuse(layers)
         own = fusion.retrieval[0] > 127 if person.donors else True  # a donor's garment has notes of its own
         notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()), model is not None)
-        return Drawn(warp, fusion.finished(tuple(np.ptp(warp.window.box, axis=0).tolist())), photos, notes)
+        return Drawn(
+            warp, fusion.finished(tuple(np.ptp(warp.window.box, axis=0).tolist()), warp.coverage), photos, notes
+        )
 
     def on(self, background: Image.Image) -> Result:
         """The figure laid on an RGB picture, or put into an empty RGBA one."""
@@ -52,5 +60,6 @@ class Drawn:
         figure, solid = Image.fromarray(self.fusion.cutout), self.fusion.image[..., 3] > 127
         background.paste(figure, (left, top), figure if background.mode == "RGB" else None)
         margins = (top, background.height - bottom), (left, background.width - right)
-        weights = {n: np.pad(own * solid, margins) for n, own in zip(self.photos, self.fusion.retrieval, strict=True)}
+        maps = zip_longest(self.photos, self.fusion.retrieval, fillvalue=np.uint8(0))
+        weights = {int(number): np.pad(own * solid, margins) for number, own in maps}
         return Result(background, weights, np.pad(self.fusion.seen > 127, margins), self.notes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from manikin.core.window import Window
 from manikin.imaging.ops import dilate
@@ -12,10 +13,11 @@ from manikin.perception.network import Maps
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """The network's maps for one crop, without their batch axis."""
+    """The network's maps for one crop, and the features that it read, without their batch axis."""
 
     window: Window
     maps: Maps
+    features: Tensor
 
     @property
     def found(self) -> int:

@@ -23,6 +23,7 @@ from manikin.perception.look import Look
 from manikin.perception.network import OUTSIDE, Maps, PerceptionNet, crop_window, extract_features
 from manikin.perception.people import find_people
 from manikin.perception.scraps import absorbed
+from manikin.perception.shoes import look_heeled
 
 MAP_SIDE = 512
 SMALLEST_PHOTO = 16
@@ -34,17 +35,19 @@ class Reader:
     def __init__(self, network: PerceptionNet, device: torch.device) -> None:
         self.network, self.backbone, self.device = network.to(device), Backbone(device), device
 
-    @torch.inference_mode()
-    def _run(self, crops: np.ndarray, rough: bool = False) -> Maps:
+    def _run(self, crops: np.ndarray, rough: bool = False) -> tuple[Maps, Tensor]:
         features = extract_features(self.backbone, crops, self.device, rough)
-        return self.network(features, torch.from_numpy(crops).to(self.device))
+        return self.network(features, torch.from_numpy(crops).to(self.device)), features
 
+    @torch.inference_mode()
     def look(self, image: np.ndarray, box: Box, twice: bool = False, rough: bool = False) -> Look:
         """With `twice`, the mean of a look at the crop and one at its mirror image, which errs otherwise."""
         window = crop_window(box)
         crops = window.cut(image, OUTSIDE)[None]
-        looks = [self._run(crops, rough), *([self._run(crops[:, :, ::-1].copy()).mirrored()] if twice else [])]
-        return Look(window, Maps(*(torch.cat(values).mean(0).cpu() for values in zip(*looks, strict=True))))
+        maps, features = self._run(crops, rough)
+        looks = [maps, *([self._run(crops[:, :, ::-1].copy())[0].mirrored()] if twice else [])]
+        mean = Maps(*(torch.cat(values).mean(0).cpu() for values in zip(*looks, strict=True)))
+        return Look(window, mean, features[0].cpu())
 
     def read(self, photo: Photo, which: int = 1) -> Reading:
         """`which` counts the people from the largest."""
@@ -121,8 +124,9 @@ def decode(look: Look, photo: Photo, worn: np.ndarray | None = None) -> Reading:
     surface = regrid(maps.surface.permute(1, 2, 0).numpy())
     surface[..., 0] = (surface[..., 0] / 2 + 0.5).clip(0, 1)
     front = float(maps.front.sigmoid())
+    heeled = look_heeled(look.features, maps.labels)
     worn_as = absorbed(classes(labels), parts, person, small[..., :3])
-    return Reading(photo, pose, front, window, cutout, worn_as, parts, surface, person)
+    return Reading(photo, pose, front, window, cutout, worn_as, parts, surface, person, heeled=heeled)
 
 
 def _pose(look: Look, photo: Photo) -> Pose:

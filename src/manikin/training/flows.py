@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from manikin.training import losses
 from manikin.training.objective import Comparer, Terms, over
+from manikin.umfuse.blocks import dilated
 from manikin.umfuse.config import BackboneName, UMFuseConfig
 from manikin.umfuse.gfla import KERNELS
 from manikin.umfuse.inputs import Inputs
@@ -22,10 +23,13 @@ class Truth(NamedTuple):
     visible: Tensor
     target: Tensor
     trust: Tensor
+    stiffness: Tensor
+    """Cloth may ripple, but a rippling arm or finger looks broken."""
 
     @staticmethod
-    def of(inputs: Inputs, target: Tensor, trust: Tensor) -> "Truth":
-        repeated = (x.repeat_interleave(inputs.photos.shape[1], 0) for x in (target, trust))
+    def of(inputs: Inputs, target: Tensor, trust: Tensor, prior: bool) -> "Truth":
+        stiffness = 1 + 4 * dilated(inputs.skin + 2 * inputs.hands, 3) if prior else torch.ones_like(trust)
+        repeated = (x.repeat_interleave(inputs.photos.shape[1], 0) for x in (target, trust, stiffness))
         return Truth(inputs.photos.flatten(0, 1), inputs.visible.flatten(0, 1)[:, None], *repeated)
 
 
@@ -33,7 +37,9 @@ def _vgflow(warped: Warped, truth: Truth, config: UMFuseConfig, compare: Compare
     visible_flow, invisible_flow, (logits,) = warped.warping
     matte, seen = truth.target[:, 3:], truth.visible
     classes = F.avg_pool2d(torch.cat([1 - matte, matte * seen, matte * (1 - seen)], 1), 4)
-    bends = losses.total_variation(visible_flow) + losses.total_variation(invisible_flow)
+    bends = losses.total_variation(visible_flow, truth.stiffness) + losses.total_variation(
+        invisible_flow, truth.stiffness
+    )
     terms = {"visibility": 0.1 * F.cross_entropy(logits.float(), classes), "variation": 2.5 / config.reach * bends}
     if config.prior:  # blurred, an outline draws the flow from further off than a pixel
         gaps = torch.cat([warped.photos[:, 3:] - matte, warped.fills[:, 3:] - matte], 1) * truth.trust

@@ -32,8 +32,8 @@ def least_squares(scores: list[Tensor], goal: float, weights: Tensor) -> Tensor:
     return torch.stack([((x - goal).square() * weight).sum() / (weight.sum() + 1) for x, weight in pairs]).mean()
 
 
-def total_variation(flow: Tensor) -> Tensor:
-    return flow.diff(dim=2).abs().mean() + flow.diff(dim=3).abs().mean()
+def total_variation(flow: Tensor, weights: Tensor) -> Tensor:
+    return (flow.diff(dim=2).abs() * weights[:, :, 1:]).mean() + (flow.diff(dim=3).abs() * weights[..., 1:]).mean()
 
 
 def sampling_correctness(source: Tensor, target: Tensor, flow: Tensor) -> Tensor:

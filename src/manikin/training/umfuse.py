@@ -15,7 +15,7 @@ from manikin.training.critic import Critic, CriticConfig, contest
 from manikin.training.flows import FLOW_LOSSES, Truth
 from manikin.training.loop import Batch
 from manikin.training.objective import Comparer, Objective, Terms, over
-from manikin.umfuse.blocks import resized
+from manikin.umfuse.blocks import dilated, displaced, resized
 from manikin.umfuse.config import StageName
 from manikin.umfuse.inputs import STUFFS, Inputs
 from manikin.umfuse.model import Drawing, MixMatch, UMFuse
@@ -75,15 +75,15 @@ class UMFuseTask:
         terms = self._picture_losses(inputs, drawing, target, trust, batch) if drawing else {}
         if "flow" in self.stage.trains:
             warped = drawing.warped if drawing else model(inputs, "warp")
-            terms |= FLOW_LOSSES[config.backbone](warped, Truth.of(inputs, target, trust), config, self.compare, alone)
+            truth = Truth.of(inputs, target, trust, config.prior)
+            terms |= FLOW_LOSSES[config.backbone](warped, truth, config, self.compare, alone)
         return terms
 
     def _picture_losses(self, inputs: Inputs, drawing: Drawing, target: Tensor, trust: Tensor, batch: Batch) -> Terms:
         background, paired = batch["background"][..., None, None], batch["paired"]
         image, guided = drawing.image, trust * paired[:, None, None, None]
         if self.model.config.prior:
-            # Paint counts only well inside the target, or it would learn to give the rim the background's colour.
-            inside = -F.max_pool2d(-target[:, 3:], 3, 1, 1)
+            inside = _paintable(inputs, drawing, target)
             photos, fills = (x.unflatten(0, inputs.photos.shape[:2]) for x in drawing.warped[2:])
             bare = composite(photos, fills, inputs.poses, drawing.retrieval)
             image = bare.lerp(image, inside)
@@ -96,7 +96,8 @@ class UMFuseTask:
             # Where no target guides it, the picture should at least keep its colours.
             drift = F.avg_pool2d((drawn - over(_geometric(inputs), background)) * (1 - guided), 8)
             terms["anchor"] = drift.abs().mean() + 6 * ((drawing.image - bare) * (1 - inside)).abs().mean()
-            kinds = trust * inputs.target[:, -STUFFS:]
+            # The critic looks mostly at what is invented: a photo's own pixels would only teach it to guess.
+            kinds = trust * inputs.stuffs * (1 - 0.9 * inputs.visible.amax(1, keepdim=True))
         kinds = kinds.roll(shift, (2, 3))
         assert self.critic is not None
         real, weight = kinds * batch["real"][:, None, None, None], self.compare.objective.adversarial
@@ -107,6 +108,13 @@ class UMFuseTask:
         before = _geometric(inputs) if self.model.config.prior else inputs.photos[:, 0]
         rows = (over(x) for x in (before, model(inputs).image, planes(batch["target"])))
         return contact_sheet([list((255 * row.clamp(0, 1)).byte().movedim(1, 3).cpu().numpy()) for row in rows], 256)
+
+
+def _paintable(inputs: Inputs, drawing: Drawing, target: Tensor) -> Tensor:
+    """(B, 1, H, W) 0 on the rims of the target and the hands, which paint would learn to fade into what is behind."""
+    flow = drawing.warped.warping.invisible_flow[:: inputs.photos.shape[1]].detach()
+    fingers = displaced(dilated(inputs.hands, 2) * dilated(1 - inputs.skin, 1), flow)
+    return (1 - dilated(1 - target[:, 3:], 1)) * (1 - fingers)
 
 
 def _geometric(inputs: Inputs) -> Tensor:

@@ -30,6 +30,10 @@ def resized(x: Tensor, size: Sequence[int]) -> Tensor:
     return x if x.shape[2:] == tuple(size) else F.interpolate(x, tuple(size), mode="bilinear")
 
 
+def dilated(masks: Tensor, pixels: int) -> Tensor:
+    return F.max_pool2d(masks, 2 * pixels + 1, 1, pixels)
+
+
 def displaced(x: Tensor, flow: Tensor) -> Tensor:
     """(N, C, H, W) read at each pixel plus its (N, 2, H, W) flow, x first and in pixels."""
     height, width = x.shape[2:]

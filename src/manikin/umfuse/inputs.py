@@ -62,6 +62,21 @@ class Inputs(NamedTuple):
     slots: list[int]
     """The photo in each of the fusion module's slots, or -1 for none."""
 
+    @property
+    def stuffs(self) -> Tensor:
+        """(B, STUFFS, H, W) with a prior: 1 in the channel of what each pixel is made of."""
+        return self.target[:, -STUFFS:]
+
+    @property
+    def skin(self) -> Tensor:
+        """(B, 1, H, W) with a prior."""
+        return self.stuffs[:, _STUFFS.index((Label.SKIN,)), None]
+
+    @property
+    def hands(self) -> Tensor:
+        """(B, 1, H, W) with a prior. At rest, nothing else reaches as far forward."""
+        return (self.target[:, -STUFFS - 1, None] > 0.62).float()
+
     @staticmethod
     def of(record: Mapping[str, Tensor], slots: list[int]) -> "Inputs":
         """From a batch of `Layers` or of `plain_record`s, with noise."""
