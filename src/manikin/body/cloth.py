@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from manikin.body.atlas import FINE, PART, blur_atlas, blur_band, finer, load_at
 from manikin.body.charts import BAND, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
 from manikin.body.rig import load_rig
 from manikin.body.view import View
-from manikin.core.parsing import BARE, CLOTH, Label, Part, among
+from manikin.core.parsing import BARE, CLOTH, Label, Part, among, mirror_part
 from manikin.core.window import mask_box
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import dilate, ramp
@@ -56,8 +57,8 @@ def _skin_tone(label: int, observed: Observed) -> np.ndarray:
         colours = observed.colours[among(observed.labels, *BARE)]
     if len(colours) < 20:
         return np.array(_PLAIN[Label.SKIN], np.float32)
-    order = np.argsort(colours.sum(1))  # the lit skin, less the highlights
-    return colours[order[int(0.3 * len(order)) : int(0.9 * len(order))]].mean(0)
+    order = np.argsort(colours.sum(1))  # highlights would turn dark skin pale
+    return colours[order[int(0.2 * len(order)) : int(0.75 * len(order))]].mean(0)
 
 
 def _swatch(views: list[View], masks: list[np.ndarray], rng: np.random.Generator) -> np.ndarray | None:
@@ -96,8 +97,19 @@ def material(label: int, observed: Observed, views: list[View]) -> Material:
     return Material(colour, grain + 0.018 * smooth_noise(size, (12, 3), rng)[..., None] * colour)
 
 
-def _ring_colours(departure: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(rows, 3) what runs right round each row: a stripe or a block of colour, but not a logo."""
+class _Rings(NamedTuple):
+    """What runs right round each row of a part, as departures from its cloth's colour. A logo does not."""
+
+    blocks: np.ndarray  # (rows, 3)
+    stripes: np.ndarray  # (rows, 3)
+    weight: np.ndarray  # (rows, 1)
+
+    def beside(self, twin: "_Rings") -> np.ndarray:
+        """(rows, 3) A block of colour is on both sleeves. What tints only one is more likely a glare or a stain."""
+        return self.stripes + self.blocks + twin.weight / (self.weight + twin.weight) * (twin.blocks - self.blocks)
+
+
+def _rings(departure: np.ndarray, known: np.ndarray) -> _Rings:
     count = known.sum(1)
     zone = np.digitize((known.cumsum(1) - 0.5) / count.clip(1)[:, None], [0.15, 0.85])
     zones = np.stack([known & (zone == number) for number in range(3)], 1).astype(np.float32)
@@ -111,13 +123,16 @@ def _ring_colours(departure: np.ndarray, known: np.ndarray) -> np.ndarray:
     usual = np.percentile(scatter[count >= min(count.max(), 20)], 25)
     enough = (ramp(count, 10, 30) * ramp(scatter, 3 * usual + 25, 2 * usual + 12)).astype(np.float32)[:, None]
 
+    mass = ndimage.gaussian_filter1d(enough, 7, axis=0, truncate=12) + 0.03
+
     def smooth(values: np.ndarray) -> np.ndarray:
-        total, mass = (ndimage.gaussian_filter1d(a, 7, axis=0, truncate=12) for a in (values * enough, enough))
-        return total / (mass + 0.03)
+        return ndimage.gaussian_filter1d(values * enough, 7, axis=0, truncate=12) / mass
 
     left, right = ((means[:, side] - smooth(means[:, side])) * enough for side in (0, 2))
     striped = ramp(2 * (left * right).sum() / (np.square([left, right]).sum() + 40 * len(left)), 0.35, 0.55)
-    return smooth(agreed) + striped * enough * (agreed - smooth(agreed))
+    blocks = smooth(agreed)
+    weight = mass**2 / (np.linalg.norm(blocks, axis=1, keepdims=True) + 25)
+    return _Rings(blocks, striped * enough * (agreed - blocks), weight)
 
 
 def base_colours(
@@ -125,15 +140,24 @@ def base_colours(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each class's smooth colour on each part; and the bend in it that meets what is seen without a step."""
     base, bend = np.zeros((2, *labels.shape, 3), np.float32)
+
+    @cache
+    def surely(part: Part, label: int) -> np.ndarray:
+        # Where two classes meet, each takes in a little of the other, which would be carried far.
+        shown = observed.labels[BAND[part]]
+        return (shown == label) & ~dilate((shown != label) & (shown > 0), 2)
+
+    @cache
+    def rings(part: Part, label: int) -> _Rings:
+        return _rings(observed.colours[BAND[part]] - materials[label].colour, surely(part, label))
+
     for part, band in BAND.items():
         for label in np.unique(labels[band]):
-            shown, wanted = observed.labels[band], labels[band] == label
-            # Where two classes meet, each takes in a little of the other, which would be carried far.
-            known = (shown == label) & ~dilate((shown != label) & (shown > 0), 2)
+            known, wanted = surely(part, label), labels[band] == label
             colour = np.broadcast_to(materials[label].colour, (*known.shape, 3))
+            if label in CLOTH or (label == Label.SKIN and part > Part.TORSO):
+                colour = colour + rings(part, label).beside(rings(mirror_part(part), label))[:, None]
             if known.sum() > 30:
-                if label in CLOTH or (label == Label.SKIN and part > Part.TORSO):
-                    colour = colour + _ring_colours(observed.colours[band] - colour, known)[:, None]
                 departure = observed.colours[band] - colour
                 limit = 35 + 2.5 * np.median(np.abs(departure[known]))  # a print may swing widely; a stain may not
                 departure = np.dstack([departure.clip(-limit, limit), known]) * known[..., None]

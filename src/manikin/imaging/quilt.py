@@ -30,8 +30,9 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
         return None
     mask = mask & ~_marks(image, mask)
     room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
-    side = next((side for side in _STRIDES if (room > side // 2).sum() > max(40, 0.12 * mask.sum())), 0)
-    if not side:
+    places = {side: (room > side // 2).sum() for side in _STRIDES}
+    side = next((side for side in _STRIDES if places[side] > max(40, 0.12 * mask.sum())), min(_STRIDES))
+    if places[side] <= 40:
         return None
     y, x = rng.choice(np.argwhere(room > side // 2), _CANDIDATES).T - side // 2
     patches = sliding_window_view(image, (side, side, 3))[y, x, 0].astype(np.float32)
