@@ -3,6 +3,8 @@ import pytest
 
 from manikin.core.parsing import Label, Part
 from manikin.imaging.patches import uncovered
+from manikin.imaging.quilt import quilt
+from manikin.imaging.strays import claimed
 from manikin.perception.scraps import absorbed
 
 
@@ -29,3 +31,18 @@ def test_a_dress_takes_a_skirt_of_its_own_colour(colour, expected):
     labels, colours = np.full((90, 40), Label.DRESS, np.uint8), np.full((90, 40, 3), 20, np.uint8)
     labels[60:], colours[60:] = Label.SKIRT, colour
     assert (absorbed(labels, np.full_like(labels, Part.TORSO), labels > 0, colours)[60:] == expected).all()
+
+
+def test_stripes_that_a_mask_gave_to_the_hair_are_claimed_back():
+    rows, columns = np.indices((120, 120))
+    colours = np.where(rows[..., None] % 6 < 3, np.uint8([240, 240, 240]), np.uint8([20, 30, 120]))
+    colours[:, :50] = 130, 80, 40
+    found = claimed(colours, columns >= 60, columns < 60, 15)
+    assert found[:, 52:60].all() and not found[:, :48].any() and not found[:, 60:].any()
+
+
+def test_a_print_is_quilted_from_a_narrow_strip():
+    checks = np.repeat(np.uint8(255) * ((np.indices((200, 40)) // 3).sum(0) % 2 > 0)[..., None], 3, 2)
+    strip = np.zeros((200, 40), bool)
+    strip[:, 10:23] = True
+    assert quilt(checks, strip, np.random.default_rng(0)).std() > 80

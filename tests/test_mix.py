@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,6 +8,7 @@ from test_repose import lettering
 from manikin import DONORS, EXAMPLE, InputError
 from manikin.body.atlas import PART, load_atlas
 from manikin.body.dressing import dress
+from manikin.body.person import Person
 from manikin.body.wearer import Wearer
 from manikin.core.parsing import Label, Part, among
 from manikin.core.pose import Joint
@@ -133,3 +136,27 @@ def test_the_command_keeps_its_inputs(cli):
     Image.open(DONORS["dress"]).save("dress.png")
     status, _, error = cli("mix", "--person", EXAMPLE[0], "--dress", "dress.png", "-o", "dress.png")
     assert status == 1 and "one of the inputs" in error
+
+
+def relabelled(manikin, person, new, *old):
+    reading = person.readings[0]
+    labels = np.where(among(reading.labels, *old), np.uint8(new), reading.labels)
+    return Person.capture([replace(reading, labels=labels)], manikin.lifter)
+
+
+def test_a_jumpsuit_keeps_its_legs(manikin, frontal, sweater):
+    jumpsuit = relabelled(manikin, frontal, Label.ROMPERS, Label.TOP, Label.PANTS)
+
+    def shins(image, person):
+        middles = person.readings[0].pose.points[[[9, 10], [12, 13]]].mean(1).astype(int)
+        return np.concatenate([np.asarray(image)[y - 9 : y + 9, x - 6 : x + 6].reshape(-1, 3) for x, y in middles])
+
+    worn = shins(manikin.mix(sweater, dress=jumpsuit).image, sweater)
+    assert colour_distance(worn, shins(frontal.photos[0].pixels, frontal)) < 8
+
+
+def test_tights_under_a_dress_stay_on_and_are_no_bottom(manikin, frontal, dotted):
+    wearer = Wearer.of(relabelled(manikin, dotted, Label.LEGGINGS, Label.SOCKS, Label.FOOTWEAR))
+    assert wearer.areas[Label.LEGGINGS] > 0.02 and "bottom" not in wearer.kinds
+    assert Label.LEGGINGS not in dress(wearer, {"dress": Wearer.of(dotted)}).taken_off
+    assert Label.LEGGINGS in dress(Wearer.of(frontal), {"dress": Wearer.of(dotted)}).taken_off

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from manikin import EXAMPLE, InputError, Manikin, NoPersonError
+from manikin.body.fusion import Fusion
 from manikin.body.postures import POSTURES
 from manikin.core.parsing import Label
 from manikin.evaluation.metrics import psnr
@@ -176,3 +177,29 @@ def test_saved_weights_give_the_same_picture(manikin, frontal, tmp_path):
     manikin.save_pretrained(tmp_path)
     again = Manikin.from_pretrained(tmp_path, device="cpu").repose(EXAMPLE[0], "walk")
     np.testing.assert_array_equal(again.image, manikin.repose(frontal, "walk").image)
+
+
+def test_a_photo_that_a_pose_hardly_needs_is_spared(manikin, person):
+    weights = manikin.repose(person, "back").retrieval
+    assert [weights[index].any() for index in range(3)] == [False, False, True]
+
+
+def test_a_piece_of_a_photo_that_lands_apart_from_the_figure_is_dropped():
+    image, coverage = np.zeros((40, 60, 4), np.uint8), np.zeros((40, 60), np.uint8)
+    image[5:35, 5:25] = image[20:35, 40:55] = coverage[8:30, 8:20] = 255
+    matte = Fusion(image, coverage[None], coverage).finished((60, 40), coverage).image[..., 3]
+    assert matte[5:35, 5:25].all() and not matte[:, 30:].any()
+
+
+def arch(result):
+    """The most rows by which the sole rises between its two ends."""
+    on_person = result.sources > -2
+    lowest = (on_person * np.arange(len(on_person))[:, None]).max(0)
+    before, after = np.maximum.accumulate(lowest), np.maximum.accumulate(lowest[::-1])[::-1]
+    return (np.minimum(before, after) - lowest)[lowest > lowest.max() - 40].max()
+
+
+@pytest.mark.parametrize(("name", "heeled"), [("0097", True), ("0107", True), ("0087", False), ("0207", False)])
+def test_high_heels_stay_high_from_the_side_and_flat_shoes_flat(manikin, data, name, heeled):
+    side = manikin.repose(data / f"street/photos/{name}.jpg", "side", size="512x768", method="geometric")
+    assert (arch(side) > 8) == heeled

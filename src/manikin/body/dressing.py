@@ -9,7 +9,6 @@ from manikin.body.atlas import PART, finer, load_atlas
 from manikin.body.fit import Figure
 from manikin.body.garments import Garment
 from manikin.body.hem import hem_alpha
-from manikin.body.outline import CROTCH
 from manikin.body.person import Person
 from manikin.body.rig import SHAPES
 from manikin.body.share import Share, soft
@@ -19,6 +18,7 @@ from manikin.core.pose import Joint
 from manikin.core.roles import CLASSES, ROLES, Kind, Role
 
 OVER_CLOTHES = (Label.HAIR, Label.FACE, Label.EYEGLASS, Label.HEADWEAR, Label.EARRINGS, Label.NECKWEAR, Label.GLOVES)
+_MID_THIGH = 0.33  # of the way along the skirt
 _UPPER = slice(SHAPES.index("collar"), SHAPES.index("thigh"))
 _LEGS = slice(SHAPES.index("thigh"), SHAPES.index("shoe"))
 _TUBE = slice(SHAPES.index("skirt_hip"), None)
@@ -117,7 +117,7 @@ def dress(wearer: Wearer, donors: dict[Kind, Wearer]) -> Dressed:
     sources = {kind: wearer for kind in own if kind not in displaced} | donors
     sources |= _meeting(sources, given)
     worn = {kind: Garment.of(source, kind) for kind, source in sources.items()}
-    tights = [Label.LEGGINGS] * (wearer.captured.figure.hem > CROTCH)  # under a skirt or coat, they are no trousers
+    tights = [Label.LEGGINGS] * (wearer.captured.figure.hem > _MID_THIGH)  # under a skirt or coat, they are no trousers
     taken_off = [label for kind in displaced for label in CLASSES[kind] if label not in tights]
     labels, owner = _stacked(wearer, worn, given, taken_off)
 
