@@ -10,7 +10,9 @@ from test_training import log
 from test_umfuse import PLAIN, TINY, shaken
 
 from manikin import DONORS, EXAMPLE
+from manikin.core.parsing import Label
 from manikin.data.prepare_tuples import prepare_tuples
+from manikin.data.skin import hide_skin, relight_skin
 from manikin.training.loop import Trainer, TrainingConfig
 from manikin.training.recipes import OBJECTIVES
 from manikin.training.umfuse import STAGES, UMFuseTask
@@ -49,6 +51,21 @@ def train(model, tuples, stage, folder, **options):
     trainer = Trainer(model, task, TrainingConfig(**{"steps": 4, "batch": 2, "device": "cpu"} | options), folder)
     trainer.run()
     return trainer
+
+
+def test_hidden_skin_is_given_the_targets_light_but_not_its_marks():
+    across = np.linspace(-0.9, 0.9, 32)[None].repeat(32, 0)
+    relief = np.uint8(128 + 127 * np.dstack([across, 0 * across, np.sqrt(1 - across**2), 0 * across]))
+    target = np.uint8(np.dstack([*(tone * np.exp(0.25 * across) for tone in (180, 130, 100)), 255 + 0 * across]))
+    lit, full = target.copy(), np.full((32, 32, 4), 255, np.uint8)
+    target[15:17, 15:17, :3] = 20
+    crop = {"photos": target[None].copy(), "fill": target.copy(), "target": target, "relief": relief, "trust": full}
+    crop |= {"places": np.full_like(full, Label.SKIN), "evidence": full[None, ..., :3] & np.uint8([255, 255, 0])}
+    hide_skin(crop)
+    assert not crop["evidence"].any() and not np.ptp(crop["photos"], axis=(1, 2)).any()
+    relight_skin(crop)
+    assert np.abs(crop["fill"] - lit.astype(int)).max() < 9
+    np.testing.assert_array_equal(crop["photos"][0], crop["fill"])
 
 
 def moved_parts(model, before):

@@ -1,6 +1,7 @@
 """The figure's whole surface, completed once at capture so that every pose shares it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -33,6 +34,11 @@ class Texture:
     face_is_made_up: bool
     owned: np.ndarray | None = None
     """In a mixed outfit, from 0 to 1: what these photos' wearer supplies, whether or not they show it."""
+
+    @cached_property
+    def skin(self) -> np.ndarray:
+        """From 0 to 1: the bare body. It fades out up the neck, since a face has its shading in its colours."""
+        return blur_atlas(((self.labels == Label.SKIN) & (PART != Part.HEAD)).astype(np.float32), 0.008)
 
 
 def _lacks_face(labels: np.ndarray) -> bool:

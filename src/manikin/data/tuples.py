@@ -7,13 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from manikin.body.layers import shaded
 from manikin.core.errors import InputError
 from manikin.core.files import write_atomically
-from manikin.core.parsing import Label
 from manikin.core.roles import Role, supplied
 from manikin.data.records import Record
 from manikin.data.shards import shard_paths, write_shard
+from manikin.data.skin import hide_skin, relight_skin
 from manikin.umfuse.config import UMFuseConfig
 from manikin.umfuse.inputs import masked_to_roles, repeated, role_slots
 from manikin.umfuse.model import UMFuse
@@ -51,16 +50,6 @@ def _cropped(stored: np.void, side: int, rng: np.random.Generator) -> Record:
     for name in ("photos", "fill", "target"):
         crop[name] = np.minimum(crop[name] * tone + 0.5, crop[name][..., 3:]).astype(np.uint8)
     return crop
-
-
-def _hide_skin(crop: Record) -> None:
-    """Leave the skin one even tone, as where a try-on bares it, so that its shading must be learned."""
-    skin = (crop["places"][..., 3] == Label.SKIN) & (crop["evidence"][..., 2].max(0) == 0)
-    if (shown := skin & (crop["fill"][..., 3] == 255)).any():
-        tone = np.median(crop["fill"][shown][:, :3], 0, keepdims=True)
-        plain = shaded(tone, crop["relief"][skin][:, :3] / 127 - 1).clip(0, 255)
-        crop["fill"][skin, :3] = crop["photos"][:, skin, :3] = plain * crop["fill"][skin, 3:] / 255
-        crop["evidence"][:, skin] = 0
 
 
 def _by_role(record: Record, roles: list[Role], rng: np.random.Generator) -> Record:
@@ -107,8 +96,10 @@ class Tuples:
         )
         if "joints" in record:
             record["joints"] = record["joints"][np.append(0, order + 1)]
-        elif self.kinds[index] != "unpaired" and rng.random() < _SKINLESS:
-            _hide_skin(record)
+        elif self.kinds[index] != "unpaired":
+            if rng.random() < _SKINLESS:
+                hide_skin(record)
+            relight_skin(record)
         record |= {name: record[name][order] for name in _PER_PHOTO}
         if len(order) == 1:
             record["evidence"][..., 1] = 255 * (record["evidence"][..., 0] > 0)  # it has no better

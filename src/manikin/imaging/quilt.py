@@ -8,6 +8,7 @@ from manikin.imaging.ops import blur, dilate, spread
 
 SWATCH = 192
 _CANDIDATES = 160
+_BOLD = 30
 _STRIDES = {48: 32, 32: 24, 24: 16, 16: 12, 12: 8}
 """Patch sides, best first, and how far apart they are laid."""
 
@@ -31,7 +32,8 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     mask = mask & ~_marks(image, mask)
     room = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     places = {side: (room > side // 2).sum() for side in _STRIDES}
-    side = next((side for side in _STRIDES if places[side] > max(40, 0.12 * mask.sum())), min(_STRIDES))
+    ample = [side for side in _STRIDES if places[side] > max(40, 0.12 * mask.sum())]
+    side = ample[0] if ample else min(_STRIDES)
     if places[side] <= 40:
         return None
     y, x = rng.choice(np.argwhere(room > side // 2), _CANDIDATES).T - side // 2
@@ -39,7 +41,10 @@ def quilt(image: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.n
     means = patches.mean((1, 2))
     patches -= means[:, None, None]
     energy = np.sqrt(np.square(patches).mean((1, 2, 3)))
-    oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(energy - np.percentile(energy, 35))
+    usual = np.percentile(energy, 35)
+    if not ample and usual < _BOLD:  # from so little, only a print is told from a seam or a fold
+        return None
+    oddness = np.linalg.norm(means - np.median(means, 0), axis=1) / 2 + 2 * np.abs(energy - usual)
     typical = np.argsort(oddness)[: _CANDIDATES // 3]
     patches = patches[typical]
 
