@@ -53,18 +53,19 @@ def train(model, tuples, stage, folder, **options):
     return trainer
 
 
-def test_hidden_skin_is_given_the_targets_light_but_not_its_marks():
+def test_hidden_skin_is_lit_from_the_targets_side_but_lacks_its_marks():
     across = np.linspace(-0.9, 0.9, 32)[None].repeat(32, 0)
     relief = np.uint8(128 + 127 * np.dstack([across, 0 * across, np.sqrt(1 - across**2), 0 * across]))
     target = np.uint8(np.dstack([*(tone * np.exp(0.25 * across) for tone in (180, 130, 100)), 255 + 0 * across]))
-    lit, full = target.copy(), np.full((32, 32, 4), 255, np.uint8)
+    full = np.full((32, 32, 4), 255, np.uint8)
     target[15:17, 15:17, :3] = 20
     crop = {"photos": target[None].copy(), "fill": target.copy(), "target": target, "relief": relief, "trust": full}
     crop |= {"places": np.full_like(full, Label.SKIN), "evidence": full[None, ..., :3] & np.uint8([255, 255, 0])}
     hide_skin(crop)
-    assert not crop["evidence"].any() and not np.ptp(crop["photos"], axis=(1, 2)).any()
+    assert not crop["evidence"].any() and crop["photos"][0, 15, 15, 0] > 150
+    assert crop["fill"][0, 4, 0] > crop["fill"][0, -5, 0]
     relight_skin(crop)
-    assert np.abs(crop["fill"] - lit.astype(int)).max() < 9
+    assert crop["fill"][0, -5, 0] > 1.25 * crop["fill"][0, 4, 0]
     np.testing.assert_array_equal(crop["photos"][0], crop["fill"])
 
 

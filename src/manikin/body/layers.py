@@ -100,16 +100,15 @@ def _fetch(view: View, source: np.ndarray, scale: float) -> np.ndarray:
     return sample(cutout, source * zoom, cv2.INTER_CUBIC)
 
 
-def _shaded_fill(person: Person, warp: Warp) -> np.ndarray:
-    """(N, 3) the completed texture under a soft light. The inside of a skirt faces away, and is darker."""
-    fill, lit = read_atlas(person.texture.fill, warp.uv), (warp.normals @ _LIGHT).clip(0)
-    dimming = np.where(warp.normals[:, 2] > -0.15, 0.20 - 0.29 * lit, np.float32(0.4)) / 2
+def shaded(colours: np.ndarray, normals: np.ndarray, skin: np.ndarray | float) -> np.ndarray:
+    """(N, 3) colours under a soft light. The inside of a skirt faces away, and is darker."""
+    lit = (normals @ _LIGHT).clip(0)
+    dimming = np.where(normals[:, 2] > -0.15, 0.20 - 0.29 * lit, np.float32(0.4)) / 2
     # Skin has no folds to give it form, so it takes a deeper shade, and a sheen.
-    skin = read_atlas(person.texture.skin, warp.uv)
-    dimming += 0.1 * skin * (0.85 - lit)
+    dimming += 0.06 * skin * (0.75 - lit)
     # Shade deepens a colour as it darkens it; plain scaling would turn skin grey.
-    brightest = np.maximum(fill[:, 0], np.maximum(fill[:, 1], fill[:, 2]))
-    return fill * (1 - dimming)[:, None] + (9 * skin * ramp(lit, 0.9, 1) ** 2 - dimming * brightest)[:, None]
+    brightest = np.maximum(colours[:, 0], np.maximum(colours[:, 1], colours[:, 2]))
+    return colours * (1 - dimming)[:, None] + (8 * skin * ramp(lit, 0.9, 1) ** 2 - dimming * brightest)[:, None]
 
 
 def _hollowness(warp: Warp, depth: np.ndarray) -> np.ndarray:
@@ -147,7 +146,8 @@ def _colours(person: Person, warp: Warp, canvas: _Canvas, evidence: np.ndarray) 
         leads = share.take(rows) > 0.999
         words[-1, rows[leads]] = _words(pixels)[leads]
         fetched.append((rows, _words(pixels)))
-    colours[-1, canvas.mesh, :3] = (_shaded_fill(person, warp) + 0.5).clip(0, 255)
+    fill, skin = (read_atlas(maps, warp.uv) for maps in (person.texture.fill, person.texture.skin))
+    colours[-1, canvas.mesh, :3] = (shaded(fill, warp.normals, skin) + 0.5).clip(0, 255)
     words[:-1] = words[-1]
     for layer, (rows, pixels) in zip(words, fetched, strict=False):
         layer[rows] = pixels
