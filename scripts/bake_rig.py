@@ -94,7 +94,13 @@ def compact(rig: Rig) -> Rig:
     joints = rig.points[LANDMARKS]
     lips = joints[Joint.NOSE] + np.array([[x, -0.036, -0.022] for x in (-0.015, 0, 0.015)])
     folds = KDTree([*joints[[Joint.L_EYE, Joint.R_EYE]], *lips]).query(rig.points)[0]
-    return smoothed(rig, ramp(folds, 0.026, 0.017), 5)
+    rig = smoothed(rig, ramp(folds, 0.026, 0.017), 5)
+    # What is left of the mouth's cavity would gape in profile.
+    x, y, z = (rig.points - joints[Joint.NOSE]).T
+    mouth = (np.abs(x) < 0.024) & (np.abs(y + 0.035) < 0.0065) & (z > -0.12)
+    rig = smoothed(rig, 1.0 * mouth, 300)
+    x, _, z = (rig.points - joints[Joint.NOSE]).T
+    return replace(rig, points=rig.points + np.outer(mouth * (-0.0045 - 28 * x**2 - z).clip(0), [0, 0, 1]))
 
 
 def with_skirt(rig: Rig) -> Rig:
