@@ -35,7 +35,7 @@ class Flow:
         fussy = 0.2 * (rig.part == Part.HEAD)  # the completed head is better than a stretched one
         sharp = ramp(view.facing / np.abs(normals[:, 2]).clip(0.35), 0.28 + fussy, 0.6 + fussy)
         # Once the head turns, the completed cheeks serve better; and a profile tells nothing of the face.
-        own_features = face_share() * (rig.surface[:, 1] > 0.9) * view.shows_face
+        own_features = face_share() * (rig.surface[:, 1] > 0.9) * view.shows_face * ramp(alike[Bone.HEAD], 0.4, 0.6)
         sharp *= 1 - _cheeks() * (1 - own_features) * ramp(alike[Bone.HEAD], 0.88, 0.75)
         merit = (view.facing.clip(0) + 0.1) * np.exp(1.5 * rig.weights @ alike)
         # Prints lie on the chest and the back, so a side view must not cut into them.

@@ -14,7 +14,7 @@ from manikin.core.files import ASSETS
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import dilate, look_up, ramp, sample, spread
+from manikin.imaging.ops import blur, dilate, look_up, ramp, sample, spread
 
 FACE_SPAN = 0.28
 """Metres that each half of the stand-in face's picture spans, about the nose: from the front, and the side."""
@@ -64,7 +64,10 @@ def hair_zone(seen: np.ndarray) -> np.ndarray:
         return np.zeros_like(head)  # bald
     hair = (seen == Label.HAIR) & ((turn > 35) | ~head)
     end = np.percentile(rise[hair], 1.5) if hair.sum() >= 50 else 0
-    return hanging_hair(max(end, 0.6 * end - 0.09))  # what hangs in front has been taken from behind
+    zone = hanging_hair(max(end, 0.6 * end - 0.09))  # what hangs in front has been taken from behind
+    cheeks = seen[head & (np.abs(turn - 75) < 20) & (np.abs(rise + 0.04) < 0.035)]
+    swept_back = among(cheeks, *BARE).sum() > 3 * (cheeks == Label.HAIR).sum() + 50
+    return zone & (_scalp() | (turn > 112) | ~head) if swept_back else zone
 
 
 def hanging_hair(end: float) -> np.ndarray:
@@ -125,5 +128,7 @@ def complete_head(
     skin = finer(among(labels, *BARE).astype(np.float32))[..., None]
     fill = fill * (1 + skin * (ears * (face if made_up else 1) - 1))
     fill *= 1 - skin * _jaw_shadow()
+    border = ramp(blur(np.abs(blur(skin[..., 0], 2) - skin[..., 0]), 2), 0, 0.1)  # hair thins out at its edge
+    fill = cv2.blendLinear(blur(fill, 2), fill, border, 1 - border)
     real = finer(ramp(blur_band(seen.astype(np.float32), Part.HEAD, 0.006), 0.35, 0.9))
     return cv2.blendLinear(fill, spread(photo, finer(seen.astype(np.float32), cv2.INTER_NEAREST)), 1 - real, real)

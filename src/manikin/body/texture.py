@@ -13,6 +13,7 @@ from manikin.body.head import HEAD, complete_head, face_zone, features, hair_zon
 from manikin.body.hem import surface_alpha
 from manikin.body.lending import borrowed
 from manikin.body.outfit import complete_labels, faced_by, in_place
+from manikin.body.stitch import Piece, stitched
 from manikin.body.view import View
 from manikin.core.parsing import Label, Part, among
 from manikin.imaging.ops import dilate, ramp, sample
@@ -48,20 +49,20 @@ def _lacks_face(labels: np.ndarray) -> bool:
 def observe(views: list[View], seen: np.ndarray, alpha: np.ndarray) -> Observed:
     """Each texel from the photo that faces it most squarely. Grazing views do not count."""
     labels, fine = np.zeros((HEIGHT, WIDTH), np.uint8), np.zeros((FINE * HEIGHT, FINE * WIDTH, 4), np.uint8)
-    facing = np.float32(0.3) * (PART != Part.HEAD)
+    facing, heads = np.full((HEIGHT, WIDTH), 0.3, np.float32), []
     for view, shown in zip(views, seen, strict=True):
-        better = shown & (view.texels[..., 3] > facing) & (alpha > 0.5) & (telling(view) | (PART != Part.HEAD))
+        better = shown & (view.texels[..., 3] > facing) & (alpha > 0.5)
         cutout = view.cutout_within(np.multiply(view.drawing.size, 1.5))
         places = finer(view.texels[..., :2]) * np.float32(cutout.shape[0] / view.drawing.size[1])
-        cv2.copyTo(sample(cutout, places), finer(better.view(np.uint8), cv2.INTER_NEAREST), fine)
+        pixels = sample(cutout, places)
+        cv2.copyTo(pixels, finer(better.view(np.uint8), cv2.INTER_NEAREST), fine)
         labels[better], facing[better] = view.labels[better], view.texels[..., 3][better]
-    # A head is near enough symmetric. A hat may carry lettering.
-    mirrored = (labels[HEAD] == 0) & ~among(labels[HEAD, ::-1], Label.BACKGROUND, Label.HEADWEAR)
-    cv2.copyTo(cv2.flip(fine[_FINE_HEAD], 1), finer(mirrored.view(np.uint8), cv2.INTER_NEAREST), fine[_FINE_HEAD])
-    labels[HEAD] = np.where(mirrored, labels[HEAD, ::-1], labels[HEAD])
+        told = (view.labels * (shown & telling(view)))[HEAD]
+        heads.append(Piece(told, view.texels[HEAD, :, 3], pixels[_FINE_HEAD, :, :3].astype(np.float32)))
+    colours = cv2.cvtColor(fine, cv2.COLOR_RGBA2RGB).astype(np.float32)
+    labels[HEAD], facing[HEAD], colours[_FINE_HEAD] = stitched(heads)
     if _lacks_face(labels):  # what a profile shows of the cheeks would not match the stand-in
         labels[(PART == Part.HEAD) & (dilate(face_zone(), 2) | (labels == Label.FACE))] = Label.BACKGROUND
-    colours = cv2.cvtColor(fine, cv2.COLOR_RGBA2RGB).astype(np.float32)
     return Observed(labels, facing, colours, cv2.resize(colours, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
