@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from itertools import zip_longest
 
+import cv2
 import numpy as np
 from PIL import Image
 
+from manikin.body.atlas import read_atlas
 from manikin.body.fusion import Fusion, by_role, fuse
+from manikin.body.head import features
 from manikin.body.layers import lay_out
 from manikin.body.person import Person
 from manikin.body.warp import Warp
@@ -20,6 +23,13 @@ from manikin.umfuse.render import render
 
 _NEGLIGIBLE = 0.01
 """Of the figure. The networks run once for each photo, which such a sliver does not repay."""
+
+
+def _face(person: Person, warp: Warp) -> np.ndarray:
+    """(H, W) uint8: what the networks must leave alone. They would bend a profile, and paint over its features."""
+    own = person.texture.labels == Label.FACE if person.texture.face_is_made_up else features()
+    shown, scale = read_atlas(own.view(np.uint8), warp.uv, cv2.INTER_NEAREST), warp.stance.camera.scale
+    return cv2.convertScaleAbs(blur(warp.surface.image(255 * shown), 0.008 * scale), alpha=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +54,8 @@ class Drawn:
             flows = dict.fromkeys(warp.every_flow + chosen.every_flow)
             photos = [person.readings.index(flow.view.reading) for flow in flows]
             slots = repeated(len(layers.photos), UMFuse.slots)
-        if model and person.texture.face_is_made_up:  # or UMFuse would paint a second face over the expert's
-            face = blur(np.uint8(255) * (layers.places[..., 3] == Label.FACE), 0.004 * warp.stance.camera.scale)
-            np.maximum(layers.evidence[..., 2], face, out=layers.evidence[..., 2])
+        if model:
+            np.maximum(layers.evidence[..., 2], _face(person, warp), out=layers.evidence[..., 2])
         fusion = render(model, warp, layers, slots) if model else fuse(layers)
         own = fusion.retrieval[0] > 127 if person.donors else True  # a donor's garment has notes of its own
         notes = advise(person, warp, ((fusion.seen < 128) & own).take(warp.surface.pixel.numpy()), model is not None)
