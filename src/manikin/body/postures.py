@@ -124,6 +124,11 @@ def _clear_of_body(rig: Rig, shape: np.ndarray, turns: np.ndarray, worn: np.ndar
             gap = side * wrist[0] - (side * body[np.abs(body[:, 1] - wrist[1] + 0.02) < 0.03, 0]).max()
             swing = np.clip(0.02 - gap, -0.08 * (limb is _ON_HIP), 0.07) / (0.38 if limb is _ON_HIP else 0.5)
             turns[upper : upper + 3] = euler("z", side * np.degrees(swing)) @ turns[upper : upper + 3]
+        if limb is _ON_HIP:  # and bring it forward, or the fingers would sink into a full skirt
+            hand = rig.subset(np.flatnonzero(rig.weights[:, upper + 2] > 0.9)[::8]).posed(shape, turns)
+            over = np.abs(body[:, None, :2] - hand[:, :2]).max(2) < 0.015
+            sunk = (body[:, 2:] - hand[:, 2]).max(initial=0, where=over)
+            turns[upper : upper + 3] = euler("x", -np.degrees(min(sunk, 0.12) / 0.5)) @ turns[upper : upper + 3]
     return turns
 
 
