@@ -8,6 +8,7 @@ import numpy as np
 from manikin.body.postures import euler
 from manikin.body.rig import Bone, load_rig
 from manikin.body.view import View
+from manikin.core.pose import Joint
 from manikin.imaging.ops import ramp
 
 FEET = [Bone.L_FOOT, Bone.R_FOOT]
@@ -20,9 +21,14 @@ def _pitch(turns: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(-turns[:, 1, 2], turns[:, 1, 1]))
 
 
-def on_heels(view: View) -> bool:
-    """A flat shoe may look heeled, and a flat foot steep if seen from above, but seldom both."""
-    return view.reading.heeled and bool(_pitch(view.stance.turns)[FEET].min() > _RAISED)
+def on_heels(views: list[View]) -> bool:
+    """Whether half the photos that show the feet say so.
+
+    A flat shoe may look heeled, and a flat foot steep if seen from above, but seldom both.
+    """
+    shod = [view for view in views if view.reading.pose.known[[Joint.L_ANKLE, Joint.R_ANKLE]].any()]
+    votes = sum(view.reading.heeled and _pitch(view.stance.turns)[FEET].min() > _RAISED for view in shod)
+    return bool(2 * votes >= max(len(shod), 1))
 
 
 @cache

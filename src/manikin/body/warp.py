@@ -100,7 +100,7 @@ def _bulge(person: Person, turns: np.ndarray) -> np.ndarray:
     bent[:, 0] = 3
     # An outline holds from the opposite side too, but a bent joint folds the cloth anew.
     closeness = np.maximum(alike, -np.where(np.arange(len(Bone)) == Bone.HEAD, 0.99, 0.9) * alike) + (bent - 3) / 8
-    shares = np.exp(30 * (closeness - closeness.max(0))) / (1.0002 - closeness) ** 2  # an exact match takes all
+    shares = 1 / (1.00005 - closeness)  # an exact match takes all
     shares /= shares.sum(0)
     kept = np.interp(closeness.max(0), [0.3, 0.85, 0.995], [0.3, 0.75, 1])
     # The height of a bun or a shoulder is the same from every side.
@@ -115,7 +115,7 @@ def dressed_points(person: Person, turns: np.ndarray) -> np.ndarray:
     for source in (person, *person.donors.values()):
         rest += _bulge(source, turns)
     shod = person.donors.get(Role.SHOES, person)
-    if any(map(on_heels, shod.views)):
+    if on_heels(shod.views):
         rest += heel_shift(turns, likeness(shod, turns)[:, FEET].max(0) < 0.9)
     return skin(rest, pivots, load_rig().weights, turns)
 
