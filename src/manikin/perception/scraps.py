@@ -29,6 +29,13 @@ def _skirt_or_dress(labels: np.ndarray, person: np.ndarray, colours: np.ndarray)
             below[below == Label.DRESS] = Label.SKIRT
 
 
+def _glare(labels: np.ndarray, person: np.ndarray, colours: np.ndarray) -> None:
+    """A sliver of pale hair is the shine on a bald head, and would turn all of its back white."""
+    hair, face = ((labels == label) & person for label in (Label.HAIR, Label.FACE))
+    if 0 < hair.sum() < 0.2 * face.sum() and to_lab(np.median(colours[hair], 0))[0] > 60:
+        labels[labels == Label.HAIR] = Label.FACE
+
+
 def absorbed(labels: np.ndarray, parts: np.ndarray, person: np.ndarray, colours: np.ndarray) -> np.ndarray:
     labels = labels.copy()
     for label in set(np.unique(labels[person])) & {*CLOTH, Label.SKIN, Label.BAG, Label.NECKWEAR}:
@@ -47,4 +54,5 @@ def absorbed(labels: np.ndarray, parts: np.ndarray, person: np.ndarray, colours:
                 if _alike(colours[near][own], colours[near][ring & (around == other)]):
                     labels[near][own] = other
     _skirt_or_dress(labels, person, colours)
+    _glare(labels, person, colours)
     return labels
