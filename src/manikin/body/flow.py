@@ -10,7 +10,7 @@ from manikin.body.rig import LANDMARKS, Bone, face_share, load_rig
 from manikin.body.view import View
 from manikin.core.parsing import Part
 from manikin.core.pose import Joint
-from manikin.imaging.ops import ramp
+from manikin.imaging.ops import dilate, look_up, ramp
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,13 @@ class Flow:
         return Flow(view, surface.pixel.numpy(), mesh[:, :2], mesh[:, 2] * shown[:, 3], mesh[:, 3], calm, shown[:, :3])
 
     def with_overlay(self, fragments: Fragments, overlay: np.ndarray, allowed: np.ndarray | float) -> "Flow":
-        """Joined to an (N, 3) overlay, which counts beyond the mesh, and on it where `allowed` and the two agree."""
+        """Joined to an (N, 4) overlay, which counts beyond the mesh, and on it where `allowed` and the two agree."""
         place = fragments.image(np.arange(len(overlay), dtype=np.int32), -1).take(self.pixel)
         laid = np.pad(overlay, ((0, 1), (0, 0))).take(place, axis=0)  # -1 picks a row that is not calm
         gap, scale = laid[:, :2] - self.source, self.view.scale
         calm = allowed * laid[:, 2] * ramp(np.sqrt(gap[:, 0] ** 2 + gap[:, 1] ** 2), 0.03 * scale, 0.015 * scale)
+        loose = np.flatnonzero(laid[:, 3] > 0)  # it lies over the mesh, and cuts nothing from it
+        calm[loose] = (laid[loose, 2] > 0.1) & look_up(dilate(self.view.reading.person, -1), laid[loose, :2])
         beyond = np.ones(len(overlay) + 1, bool)
         beyond[place] = False
         extra = overlay[beyond[:-1]]

@@ -52,6 +52,10 @@ def _expected(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirted: bo
     """The rings, with a face, hair, a neckline and armholes cut into them."""
     atlas, labels = load_atlas(), ring_labels(seen, skirted)
     sideways, hat = np.abs(atlas.rest[..., 0]), labels == Label.HEADWEAR
+    if hat[0].any():  # it has no gaps, and its brim may dip behind the ears but not over them
+        hat = np.maximum.accumulate(hat[::-1])[::-1] & (PART == Part.HEAD)
+        hat &= atlas.above(Joint.L_EYE) > np.interp(np.abs(ANGLE), [80, 140], [0.025, -0.04])
+        labels = np.where(hat, Label.HEADWEAR, np.where(labels == Label.HEADWEAR, Label.SKIN, labels)).astype(np.uint8)
     labels[face_zone() & ~hat] = Label.FACE
     neckline = (PART <= Part.TORSO) & (np.abs(ANGLE) < 70) & (atlas.above(Joint.NECK) > 22 * sideways**2 - 0.025)
     labels[neckline & among(labels, *TOPS) & ~faced] = Label.SKIN

@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from manikin.body.mesh import grid_faces
+from manikin.body.postures import euler
 from manikin.body.raster import Fragments, rasterise
 from manikin.body.rig import LANDMARKS, Bone, blend_turns, load_rig, rotate
 from manikin.body.solver import Stance
@@ -26,15 +27,36 @@ _LIMB = np.array(
 )
 """For each Part, the limb that it moves with."""
 _PINS = 4
+_OPPOSITE = -0.9  # the cosine of a turn that goes right round
 _SMALLEST_PIECE = 40  # cells
+
+
+def _rise(view: View) -> np.ndarray:
+    """(h, 1) each row's metres over the eyes."""
+    eyes = view.drawing.points[LANDMARKS][[Joint.L_EYE, Joint.R_EYE], 1].mean()
+    return (eyes - np.arange(view.drawing.size[1])[:, None]) / view.scale
 
 
 def _reversible(view: View) -> np.ndarray:
     """(h, w) the rim of the hair or hat, which is its own mirror image from behind; and all of a profile."""
     reading = view.reading
-    rim = among(reading.labels, Label.HAIR, Label.HEADWEAR) & ~dilate(reading.person, -0.075 * view.scale)
+    hat, hair = ((reading.labels == label) & reading.person for label in (Label.HEADWEAR, Label.HAIR))
+    fringe = hair & (_rise(view) > 0) & (hat.sum() > (0.1 * view.scale) ** 2)  # behind, the hat hides it
+    rim = among(reading.labels, Label.HAIR, Label.HEADWEAR) & ~fringe & ~dilate(reading.person, -0.075 * view.scale)
     profile = abs(view.stance.turns[Bone.HEAD, 2, 2]) < 0.45
     return rim | ((reading.parts == Part.HEAD) & (reading.labels != Label.HEADWEAR) & profile)
+
+
+def _topknot(view: View) -> np.ndarray:
+    """(h, w) hair piled on top of the head, which has much the same outline from every side."""
+    hair, rise = (view.reading.labels == Label.HAIR) & view.reading.person, _rise(view)
+    return hair & (rise > 0.095) & (hair & (rise > 0.16)).any()
+
+
+def _roll(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """(2, 2) the turn in the picture that takes one rotation's upright to another's."""
+    angle = np.arctan2(*after[:2, 1]) - np.arctan2(*before[:2, 1])
+    return euler("z", np.degrees(angle))[:2, :2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +67,7 @@ class Overlay:
     alive: np.ndarray  # (rows, columns) on or near the person
     usable: np.ndarray  # (rows, columns) not a bag
     reversible: np.ndarray  # (rows, columns) looks the same from the opposite side
+    topknot: np.ndarray  # (rows, columns) looks the same from any side
 
     @staticmethod
     def of(view: View) -> "Overlay":
@@ -80,7 +103,7 @@ class Overlay:
             pins.astype(np.float32),
             alive,
             ~look_up(bag, inner),
-            look_up(_reversible(view).take(index), inner),
+            *(look_up(mask(view).take(index), inner) for mask in (_reversible, _topknot)),
         )
 
     def _intact(self, moved: np.ndarray) -> np.ndarray:
@@ -93,8 +116,8 @@ class Overlay:
                 intact[end] = np.minimum(intact[end], kept)
         return intact
 
-    def _moved(self, points: np.ndarray, stance: Stance, reverse: bool) -> tuple[np.ndarray, np.ndarray]:
-        """(nodes, 3) where each node goes, and (rows, columns) how well it keeps its look there."""
+    def _moved(self, points: np.ndarray, stance: Stance, turned: bool) -> tuple[np.ndarray, ...]:
+        """(nodes, 3) where each node goes; (rows, columns) how well it keeps its look, and if it leaves the mesh."""
         view, grid = self.view, self.alive.shape
         zoom = stance.camera.scale / view.scale
         turn = blend_turns(self.pins @ load_rig().weights, stance.turns @ view.stance.turns.swapaxes(1, 2))
@@ -106,15 +129,17 @@ class Overlay:
         alike = turn[:, 2, 2].reshape(grid)
         level = np.where(self.reversible, ramp(alike, 0.9, 0.97), ramp(alike, 0.988, 0.997)) * self.usable
         calm = np.where(self.alive, np.minimum(level, self._intact(moved[:, :2] / zoom)), 1).astype(np.float32)
-        if reverse and (hair := (self.reversible & self.alive).ravel() & (turn[:, 2, 2] < -0.9)).any():
-            # Perspective would tear it, so it is flipped as one flat piece.
+        heads = view.stance.turns[Bone.HEAD], stance.turns[Bone.HEAD]
+        reverse = heads[0][2] @ heads[1][2] < _OPPOSITE
+        piece = self.alive & (self.reversible & (alike < _OPPOSITE) if reverse else self.topknot)
+        if turned and piece.any():  # perspective would tear it, so it moves as one flat piece
             before, after = (
                 p[LANDMARKS][[Joint.L_EAR, Joint.R_EAR], :2].mean(0) for p in (view.drawing.points, points)
             )
-            flipped = after + zoom * (self.nodes.reshape(-1, 2) - before) @ np.median(in_plane[hair], 0).T
-            around = dilate(hair.reshape(grid), 1).ravel()
-            moved[around, :2], calm[hair.reshape(grid)] = flipped[around], 1
-        return moved, calm
+            flat = np.median(in_plane[piece.ravel()], 0) if reverse else _roll(*heads)
+            around = dilate(piece, 1).ravel()
+            moved[around, :2], calm[piece] = after + zoom * (self.nodes.reshape(-1, 2)[around] - before) @ flat.T, 1
+        return moved, calm, piece * (turned and not reverse)
 
     def _settled(self, calm: np.ndarray) -> np.ndarray:
         calm = cv2.erode(calm, np.ones((3, 3)))
@@ -126,14 +151,25 @@ class Overlay:
         calm[dilate(specks, 1) & self.alive] = 0
         return np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1))
 
-    def draw(self, points: np.ndarray, stance: Stance, size: Size, reverse: bool) -> tuple[Fragments, np.ndarray]:
-        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 3) source and calm.
+    def draw(self, points: np.ndarray, stance: Stance, size: Size, turned: bool) -> tuple[Fragments, np.ndarray]:
+        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 4) source, calm and looseness.
 
-        With `reverse`, a head that has turned right round counts as calm too, where it is reversible.
+        With `turned`, the head counts as calm too, wherever its outline holds from the new side.
         """
-        moved, calm = self._moved(points, stance, reverse)
+        moved, calm, loose = self._moved(points, stance, turned)
         calm = self._settled(calm).ravel()
         faces = grid_faces(np.arange(calm.size).reshape(self.alive.shape))
         faces = faces[self.alive.take(faces).all(1) & (calm.take(faces).max(1) > 0)]
         fragments = rasterise(moved[faces], size)
-        return fragments, fragments.interpolate(np.column_stack([self.nodes.reshape(-1, 2), calm])[faces])
+        return fragments, fragments.interpolate(
+            np.column_stack([self.nodes.reshape(-1, 2), calm, loose.ravel()])[faces]
+        )
+
+
+def hair_lender(overlays: list[Overlay], alike: np.ndarray) -> int | None:
+    """Which photo outlines the hair of a head that is (K,) `alike` to theirs, if none shows it from that side."""
+    if not overlays or alike.max() >= 0.8:
+        return None
+    if alike.min() < _OPPOSITE:
+        return int(alike.argmin())
+    return next((number for number, overlay in enumerate(overlays) if overlay.topknot.any()), None)

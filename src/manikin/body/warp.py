@@ -15,6 +15,7 @@ from manikin.body.flow import Flow
 from manikin.body.head import face_area
 from manikin.body.heels import FEET, heel_shift, on_heels
 from manikin.body.mesh import smooth_normals
+from manikin.body.overlay import hair_lender
 from manikin.body.person import Person
 from manikin.body.raster import Fragments, front_facing, rasterise
 from manikin.body.rig import LANDMARKS, Bone, load_rig, skin, to_local, vertex_normals
@@ -166,16 +167,13 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
 
     def flows(source: Person) -> Iterator[Flow]:
         likenesses = likeness(source, stance.turns)
-        head_unseen = likenesses[:, Bone.HEAD].max() < 0.8
+        lender = hair_lender(source.overlays, likenesses[:, Bone.HEAD]) if source is person else None
         for number, (view, alike) in enumerate(zip(source.views, likenesses, strict=True)):
             flow = Flow.along_mesh(view, surface, normals, alike, read_atlas(source.texture.shown[number], uv))
-            reverse = head_unseen and alike[Bone.HEAD] < -0.9
-            if source.overlays and (alike.max() > 0.97 or reverse):
+            if (turned := number == lender) or (source.overlays and alike.max() > 0.97):
                 # Hair from the back of a head serves for its rim, and must not show on the face.
-                allowed = 1 - read_atlas(face_area(source.texture.labels), uv) if reverse else 1
-                flow = flow.with_overlay(
-                    *source.overlays[number].draw(projected, stance, window.size, reverse), allowed
-                )
+                allowed = 1 - read_atlas(face_area(source.texture.labels), uv) if turned else 1
+                flow = flow.with_overlay(*source.overlays[number].draw(projected, stance, window.size, turned), allowed)
             yield flow
 
     by_role = {role: list(flows(source)) for role, source in ({Role.PERSON: person} | person.donors).items()}
