@@ -10,9 +10,10 @@ from scipy import ndimage
 
 from manikin.body.atlas import FINE, PART, blur_atlas, blur_band, finer, load_atlas
 from manikin.body.charts import BAND, HEIGHT, LENGTH, ROW_PART, ROWS, WIDTH
-from manikin.body.rig import load_rig
+from manikin.body.rig import LANDMARKS, load_rig
 from manikin.body.view import View
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among, mirror_part
+from manikin.core.pose import Joint
 from manikin.core.window import mask_box
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import dilate, ramp
@@ -109,6 +110,16 @@ class _Rings(NamedTuple):
         return self.stripes + self.blocks + twin.weight / (self.weight + twin.weight) * (twin.blocks - self.blocks)
 
 
+def _blocks(rows: np.ndarray, weights: np.ndarray, blurred: np.ndarray, striped: float) -> np.ndarray:
+    """(rows, 3) the `blurred` colours, but with a sharp edge between two broad bands, which would look smeared."""
+    apart = np.subtract.outer(*[np.arange(len(rows), dtype=np.float32)] * 2)
+    for _ in range(4):  # each row climbs to the commonest colour near it
+        alike = np.square(blurred[:, None] - rows).sum(2) / (45 + 300 * striped) ** 2
+        shares = np.exp(-(apart**2) / 98 - alike) * weights.T
+        blurred = (shares @ rows + 0.02 * blurred) / (shares.sum(1, keepdims=True) + 0.02)
+    return blurred
+
+
 def _rings(departure: np.ndarray, known: np.ndarray) -> _Rings:
     count = known.sum(1)
     zone = np.digitize((known.cumsum(1) - 0.5) / count.clip(1)[:, None], [0.15, 0.85])
@@ -130,7 +141,7 @@ def _rings(departure: np.ndarray, known: np.ndarray) -> _Rings:
 
     left, right = ((means[:, side] - smooth(means[:, side])) * enough for side in (0, 2))
     striped = ramp(2 * (left * right).sum() / (np.square([left, right]).sum() + 40 * len(left)), 0.35, 0.55)
-    blocks = smooth(agreed)
+    blocks = _blocks(agreed, enough, smooth(agreed), striped)
     weight = mass**2 / (np.linalg.norm(blocks, axis=1, keepdims=True) + 25)
     return _Rings(blocks, striped * enough * (agreed - blocks), weight)
 
@@ -180,6 +191,13 @@ def _swatch_places() -> np.ndarray:
     return np.dstack([around, np.broadcast_to(along[:, None], around.shape)]).astype(np.float32)
 
 
+@cache
+def _strand_places() -> np.ndarray:
+    """The same for hair, which must run on unbroken from the head's chart into the trunk's."""
+    x, y, z = cv2.split(finer(load_atlas().rest - load_rig().points[LANDMARKS][Joint.L_EAR] * np.float32([0, 1, 1])))
+    return np.dstack([0.11 * np.arctan2(x, 0.03 - z) / SWATCH_PIXEL, (0.17 - y) / (2 * SWATCH_PIXEL) % (SWATCH - 1)])
+
+
 def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) -> np.ndarray:
     """The fine atlas of each class's weave or print."""
     swatches = np.zeros((len(Label), SWATCH, SWATCH, 3), np.float32)
@@ -189,8 +207,9 @@ def grain(labels: np.ndarray, base: np.ndarray, materials: dict[int, Material]) 
         if len(rows) > 20 and np.abs(np.diff(rows, axis=0)).mean() > 0.25 * np.abs(made.grain).mean() + 1.5:
             # The base has the stripes already, and in their right places.
             swatches[label] -= cv2.blur(made.grain, (15, 1))
-    places = _swatch_places().copy()
-    places[..., 1] += np.float32(SWATCH) * finer(labels, cv2.INTER_NEAREST)
+    fine = finer(labels, cv2.INTER_NEAREST)
+    places = cv2.copyTo(_strand_places(), (fine == Label.HAIR).view(np.uint8), _swatch_places().copy())
+    places[..., 1] += np.float32(SWATCH) * fine
     return cv2.remap(swatches.reshape(-1, SWATCH, 3), places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 

@@ -77,7 +77,7 @@ def hanging_hair(end: float) -> np.ndarray:
     atlas, head, turn = load_atlas(), PART == Part.HEAD, np.abs(ANGLE)
     rise, sideways = atlas.above(Joint.L_EYE), np.abs(atlas.rest[..., 0])
     tips = 0.008 * smooth_noise((WIDTH, 1), (40, 1), np.random.default_rng(0))
-    hangs = (rise > end - 0.02 + tips + 3.5 * sideways**2) & (sideways < 0.115)
+    hangs = (rise > end - 0.02 + tips + 3.5 * sideways**2) & (head | (sideways < 0.1))
     return _scalp() | hangs & (
         head & (turn >= np.interp(rise, [-0.11, -0.07, 0.02, 0.05], [48, 54, 52, 15]))
         | (PART == Part.TORSO) & (turn > 95)
