@@ -152,7 +152,7 @@ class Overlay:
         return np.minimum(calm, ramp(cv2.blur(calm, (3, 3)), 0.4, 1))
 
     def draw(self, points: np.ndarray, stance: Stance, size: Size, turned: bool) -> tuple[Fragments, np.ndarray]:
-        """The pixels that calm cells cover once the vertices lie at `points`; and their (N, 4) source, calm and looseness.
+        """The pixels of calm cells once the vertices lie at `points`; and their (N, 4) source, calm and looseness.
 
         With `turned`, the head counts as calm too, wherever its outline holds from the new side.
         """
