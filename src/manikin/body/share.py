@@ -13,7 +13,7 @@ from manikin.body.rig import load_rig
 from manikin.body.texture import paint, showing
 from manikin.body.view import View
 from manikin.body.wearer import Wearer
-from manikin.core.parsing import Label
+from manikin.core.parsing import CLOTH, Label, among
 from manikin.imaging.ops import dilate, look_up, nearest, ramp
 
 
@@ -67,8 +67,11 @@ class Share:
     def person(self, outlines: bool) -> Person:
         """The wearer, with photos that show only this share. A donor's `outlines` are another body's, and no use."""
         wearer, person = self.wearer, self.wearer.captured
+        # Where skin is bared, the skin beside it fades in slowly, or the old hem and its shadow would show.
+        bared = (self.labels == Label.SKIN) & among(wearer.labels, *CLOTH, Label.NECKWEAR)
+        clear = ramp(blur_atlas(bared.astype(np.float32), 0.016), 0.22, 0.03)
         shown = [
-            np.dstack([maps[..., :3], showing(seen) * soft(self.owned & (view.labels == self.labels), 0.2)])
+            np.dstack([maps[..., :3], clear * showing(seen) * soft(self.owned & (view.labels == self.labels), 0.2)])
             for view, maps, seen in zip(wearer.views, person.texture.shown, wearer.seen, strict=True)
         ]
         views, texture = (

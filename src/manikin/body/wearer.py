@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from manikin.body.atlas import PART, load_atlas
+from manikin.body.atlas import ANGLE, PART, load_atlas
 from manikin.body.charts import BAND
 from manikin.body.cloth import Observed
 from manikin.body.outfit import complete_labels, faced_by, in_place
@@ -70,6 +70,16 @@ def _tidied(view: View, dress: bool, strays: list[Label]) -> View:
     return replace(view, reading=replace(reading, labels=labels))
 
 
+def _with_neckline(seen: np.ndarray) -> np.ndarray:
+    """A neckline is symmetric, so one side tells what hair hides of the other. And it is open up to the chin."""
+    rise, middle = load_atlas().above(Joint.NECK), np.abs(load_atlas().rest[..., 0]) < 0.03
+    throat = (PART <= Part.TORSO) & (np.abs(rise + 0.03) < 0.11) & (np.abs(ANGLE) < 70)
+    seen = np.where(throat & (seen == 0) & among(seen[:, ::-1], Label.SKIN, *TOPS), seen[:, ::-1], seen)
+    if len(bare := rise[throat & middle & (seen == Label.SKIN)]) > 20:
+        seen[throat & middle & (rise > np.percentile(bare, 10)) & among(seen, Label.BACKGROUND, *TOPS)] = Label.SKIN
+    return seen
+
+
 @dataclass(frozen=True, eq=False)
 class Wearer:
     captured: Person
@@ -116,7 +126,7 @@ class Wearer:
 
     def without(self, *classes: Label) -> np.ndarray:
         """(HEIGHT, WIDTH) a class for every texel, once these are taken away."""
-        seen = self.observed.labels * ~among(self.observed.labels, *classes)
+        seen = _with_neckline(self.observed.labels * ~among(self.observed.labels, *classes))
         faced = faced_by(self.views)
         return complete_labels(seen, faced, np.zeros_like(faced), self.captured.figure.hem > 0)
 

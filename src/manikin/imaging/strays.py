@@ -42,6 +42,8 @@ def claimed(colours: np.ndarray, mask: np.ndarray, other: np.ndarray, reach: flo
 
     Each one's colours are learned away from the other, so this holds for a print as for plain cloth.
     """
+    if not other.any():
+        return other
     near = dilate(mask, reach)
     samples = mask & ~dilate(other, reach), dilate(other, -1) & ~near
     if not (near & other).any() or min(sample.sum() for sample in samples) < reach**2:

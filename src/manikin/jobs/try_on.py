@@ -59,7 +59,9 @@ def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
     off = among(old, *dressed.taken_off) | beside & covered & ~front
     kept = (old != Label.BACKGROUND) & ~off
     gone = (dilate(off, 0.012 * scale) & ~kept | dilate(off, 0.004 * scale)) & ~front
-    changed = (fresh | gone | beside & ~kept) & ~front
+    bared = off & (in_photo(read_atlas(dressed.person.texture.labels, warp.uv, cv2.INTER_NEAREST)) == Label.SKIN)
+    hemmed = dilate(bared, 0.02 * scale) & (old == Label.SKIN) & on_mesh  # the old garment's edge, and its shadow
+    changed = (fresh | gone | hemmed | beside & ~kept) & ~front
 
     behind = uncovered(
         photo.pixels, dilate(old != Label.BACKGROUND, 0.012 * scale), gone & ~dilate(on_mesh, -0.02 * scale)
