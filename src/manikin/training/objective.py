@@ -19,7 +19,7 @@ class Objective:
     reconstruction: float = 6
     perceptual: float = 1
     style: float = 2
-    adversarial: float = 0.3
+    adversarial: float = 0.2
 
 
 class Comparison(NamedTuple):
