@@ -3,7 +3,8 @@ import pytest
 
 from manikin.body.atlas import ANGLE, PART, load_atlas
 from manikin.body.camera import Camera
-from manikin.body.charts import HEIGHT, WIDTH
+from manikin.body.charts import BAND, HEIGHT, WIDTH
+from manikin.body.cloth import Material, Observed, base_colours
 from manikin.body.outfit import complete_labels
 from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.priors import anyone
@@ -94,3 +95,21 @@ def test_an_open_jacket_is_closed_behind():
     jacket = chest_and_hips() & (load_atlas().above(Joint.L_HIP) > -0.05)  # any lower, and it hangs as a skirt
     front = np.select([np.abs(ANGLE) < 35, np.abs(ANGLE) < 65], [Label.TOP, Label.OUTER]) * jacket
     assert (complete(front)[jacket & (np.abs(ANGLE) > 90)] == Label.OUTER).all()
+
+
+def test_a_hand_on_the_hip_lies_before_a_full_skirt():
+    rig, shape = load_rig(), anyone().mean.copy()
+    shape[SHAPES.index("skirt_hip") :] = 3
+    points = rig.posed(shape, posture_turns(rig, POSTURES["hands-on-hips"], shape, np.arange(len(rig.points))))
+    hand, skirt = points[rig.weights[:, Bone.L_HAND] > 0.9], points[rig.part == Part.SKIRT]
+    over = np.abs(skirt[:, None, :2] - hand[:, :2]).max(2) < 0.01
+    assert (skirt[:, 2:] - hand[:, 2])[over].max() < 0.03
+
+
+def test_two_bands_of_colour_meet_sharply_behind():
+    labels, colours = np.full((HEIGHT, WIDTH), Label.DRESS, np.uint8), np.zeros((HEIGHT, WIDTH, 3), np.float32)
+    middle = BAND[Part.TORSO].start + 80
+    colours[middle:] = 200
+    observed = Observed(labels * (np.abs(ANGLE) < 70), np.ones(labels.shape), colours, colours)
+    behind = base_colours(observed, labels, {Label.DRESS: Material(np.full(3, 100.0), colours)})[0][:, 0, 0]
+    assert behind[middle + 2] - behind[middle - 3] > 170

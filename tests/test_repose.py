@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,9 +7,11 @@ from PIL import Image, ImageOps
 
 from manikin import EXAMPLE, InputError, Manikin, NoPersonError
 from manikin.body.fusion import Fusion
-from manikin.body.postures import POSTURES
+from manikin.body.heels import FEET, on_heels
+from manikin.body.postures import POSTURES, euler
 from manikin.core.parsing import Label
 from manikin.evaluation.metrics import psnr
+from manikin.umfuse import render
 
 
 def lettering(image):
@@ -203,3 +207,18 @@ def arch(result):
 def test_high_heels_stay_high_from_the_side_and_flat_shoes_flat(manikin, data, name, heeled):
     side = manikin.repose(data / f"street/photos/{name}.jpg", "side", size="512x768", method="geometric")
     assert (arch(side) > 8) == heeled
+
+
+def test_one_photo_in_three_does_not_put_a_person_on_heels(person):
+    def tiptoe(view):
+        stance = replace(view.stance, turns=view.stance.turns.copy())
+        stance.turns[FEET] = euler("x", 40)
+        return replace(view, stance=stance, reading=replace(view.reading, heeled=True))
+
+    assert [on_heels([*map(tiptoe, person.views[:n]), *person.views[n:]]) for n in (1, 2)] == [False, True]
+
+
+def test_a_wide_pose_drawn_in_two_bands_is_as_if_drawn_whole(manikin, frontal, monkeypatch):
+    banded = manikin.repose(frontal, "arms-out").image
+    monkeypatch.setattr(render, "_bands", lambda matte: [np.s_[:, :]])
+    assert 40 < psnr(np.asarray(banded), np.asarray(manikin.repose(frontal, "arms-out").image)) < 100

@@ -110,8 +110,8 @@ class _Rings(NamedTuple):
         return self.stripes + self.blocks + twin.weight / (self.weight + twin.weight) * (twin.blocks - self.blocks)
 
 
-def _blocks(rows: np.ndarray, weights: np.ndarray, blurred: np.ndarray, striped: float) -> np.ndarray:
-    """(rows, 3) the `blurred` colours, but with a sharp edge between two broad bands, which would look smeared."""
+def _blocks(rows: np.ndarray, weights: np.ndarray, blurred: np.ndarray, striped: np.ndarray) -> np.ndarray:
+    """(rows, 3) the `blurred` colours, but with a sharp edge between broad bands. Stripes are no such bands."""
     apart = np.subtract.outer(*[np.arange(len(rows), dtype=np.float32)] * 2)
     for _ in range(4):  # each row climbs to the commonest colour near it
         alike = np.square(blurred[:, None] - rows).sum(2) / (45 + 300 * striped) ** 2
@@ -194,7 +194,8 @@ def _swatch_places() -> np.ndarray:
 @cache
 def _strand_places() -> np.ndarray:
     """The same for hair, which must run on unbroken from the head's chart into the trunk's."""
-    x, y, z = cv2.split(finer(load_atlas().rest - load_rig().points[LANDMARKS][Joint.L_EAR] * np.float32([0, 1, 1])))
+    ears = load_rig().points[LANDMARKS][[Joint.L_EAR, Joint.R_EAR]].mean(0)
+    x, y, z = cv2.split(finer(load_atlas().rest - ears))
     return np.dstack([0.11 * np.arctan2(x, 0.03 - z) / SWATCH_PIXEL, (0.17 - y) / (2 * SWATCH_PIXEL) % (SWATCH - 1)])
 
 

@@ -29,7 +29,7 @@ class Piece(NamedTuple):
 
 def _mixed(pictures: list[np.ndarray], weights: list[np.ndarray]) -> np.ndarray:
     total = sum(weights) + 1e-12
-    return sum(picture * finer(weight / total)[..., None] for picture, weight in zip(pictures, weights, strict=True))
+    return np.einsum("khwc,khw->hwc", pictures, [finer(weight / total) for weight in weights])
 
 
 def stitched(photos: list[Piece]) -> Piece:

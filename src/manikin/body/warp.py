@@ -167,7 +167,7 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
 
     def flows(source: Person) -> Iterator[Flow]:
         likenesses = likeness(source, stance.turns)
-        lender = hair_lender(source.overlays, likenesses[:, Bone.HEAD]) if source is person else None
+        lender = hair_lender(source.overlays, likenesses[:, Bone.HEAD])
         for number, (view, alike) in enumerate(zip(source.views, likenesses, strict=True)):
             flow = Flow.along_mesh(view, surface, normals, alike, read_atlas(source.texture.shown[number], uv))
             if (turned := number == lender) or (source.overlays and alike.max() > 0.97):

@@ -33,7 +33,7 @@ def _pictures(maps: Tensor) -> np.ndarray:
 
 def _bands(matte: np.ndarray) -> list[tuple[slice, slice]]:
     """One window round the figure, or an upper and a lower one that overlap. Spread arms leave most of a box empty."""
-    filled = dilate(matte.reshape(len(matte) // STRIDE, STRIDE, -1, STRIDE).any((1, 3)), 1)
+    filled = dilate(matte.reshape(len(matte) // STRIDE, STRIDE, -1, STRIDE).max((1, 3)) > 0, 1)
 
     def window(top: int, bottom: int) -> np.ndarray:
         used = filled[top:bottom].any(0)
