@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from manikin.body import hairdo
 from manikin.body.mesh import grid_faces
 from manikin.body.postures import euler
 from manikin.body.raster import Fragments, rasterise
@@ -29,28 +30,6 @@ _LIMB = np.array(
 _PINS = 4
 _OPPOSITE = -0.9  # the cosine of a turn that goes right round
 _SMALLEST_PIECE = 40  # cells
-
-
-def _rise(view: View) -> np.ndarray:
-    """(h, 1) each row's metres over the eyes."""
-    eyes = view.drawing.points[LANDMARKS][[Joint.L_EYE, Joint.R_EYE], 1].mean()
-    return (eyes - np.arange(view.drawing.size[1])[:, None]) / view.scale
-
-
-def _reversible(view: View) -> np.ndarray:
-    """(h, w) the rim of the hair or hat, which is its own mirror image from behind; and all of a profile."""
-    reading = view.reading
-    hat, hair = ((reading.labels == label) & reading.person for label in (Label.HEADWEAR, Label.HAIR))
-    fringe = hair & (_rise(view) > 0) & (hat.sum() > (0.1 * view.scale) ** 2)  # behind, the hat hides it
-    rim = among(reading.labels, Label.HAIR, Label.HEADWEAR) & ~fringe & ~dilate(reading.person, -0.075 * view.scale)
-    profile = abs(view.stance.turns[Bone.HEAD, 2, 2]) < 0.45
-    return rim | ((reading.parts == Part.HEAD) & (reading.labels != Label.HEADWEAR) & profile)
-
-
-def _topknot(view: View) -> np.ndarray:
-    """(h, w) hair piled on top of the head, which has much the same outline from every side."""
-    hair, rise = (view.reading.labels == Label.HAIR) & view.reading.person, _rise(view)
-    return hair & (rise > 0.095) & (hair & (rise > 0.16)).any()
 
 
 def _roll(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -103,7 +82,7 @@ class Overlay:
             pins.astype(np.float32),
             alive,
             ~look_up(bag, inner),
-            *(look_up(mask(view).take(index), inner) for mask in (_reversible, _topknot)),
+            *(look_up(mask(view).take(index), inner) for mask in (hairdo.reversible, hairdo.topknot)),
         )
 
     def _intact(self, moved: np.ndarray) -> np.ndarray:
@@ -161,9 +140,8 @@ class Overlay:
         faces = grid_faces(np.arange(calm.size).reshape(self.alive.shape))
         faces = faces[self.alive.take(faces).all(1) & (calm.take(faces).max(1) > 0)]
         fragments = rasterise(moved[faces], size)
-        return fragments, fragments.interpolate(
-            np.column_stack([self.nodes.reshape(-1, 2), calm, loose.ravel()])[faces]
-        )
+        values = np.column_stack([self.nodes.reshape(-1, 2), calm, loose.ravel()])
+        return fragments, fragments.interpolate(values[faces])
 
 
 def hair_lender(overlays: list[Overlay], alike: np.ndarray) -> int | None:

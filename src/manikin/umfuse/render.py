@@ -36,7 +36,7 @@ def _bands(matte: np.ndarray) -> list[tuple[slice, slice]]:
     filled = dilate(matte.reshape(len(matte) // STRIDE, STRIDE, -1, STRIDE).max((1, 3)) > 0, 1)
 
     def window(top: int, bottom: int) -> np.ndarray:
-        used = filled[top:bottom].any(0)
+        used = filled[top:bottom].max(0)
         return STRIDE * np.array([[top, bottom], [used.argmax(), len(used) - used[::-1].argmax()]])
 
     splits = [[window(0, row + 1), window(row - 1, len(filled))] for row in range(3, len(filled) - 2)]
