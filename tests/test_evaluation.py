@@ -10,9 +10,9 @@ from manikin.evaluation.metrics import (
     class_iou,
     colour_distance,
     confusion,
-    dino_distance,
     frechet,
     kid,
+    likeness_to,
     person_iou,
     pose_distance,
     psnr,
@@ -80,7 +80,8 @@ def test_the_backbone_is_dinov2():
     with torch.inference_mode():
         reference = Dinov2Model.from_pretrained(REPOSITORY, revision=REVISION)(normalise(pixels))
     torch.testing.assert_close(backbone(pixels)[0], reference.last_hidden_state[:, 1:], atol=2e-3, rtol=0)
-    assert dino_distance(backbone, image, image) < 1e-5 < dino_distance(backbone, image, image[::-1]) - 0.2
+    likeness = likeness_to(backbone, image)
+    assert likeness(image)["dino_distance"] < 1e-5 < likeness(image[::-1])["dino_distance"] - 0.2
 
 
 @pytest.fixture(scope="module")

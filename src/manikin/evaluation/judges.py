@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from manikin.core.errors import WeightsError
-from manikin.evaluation.metrics import Scores, dino_distance, dino_features, frechet, kid, psnr, ssim
+from manikin.evaluation.metrics import Scores, dino_features, frechet, kid, likeness_to
 from manikin.perception.backbone import Backbone
 
 _CLIP_COLOURS = [[0.4815, 0.4578, 0.4082], [0.2686, 0.2613, 0.2758]]
@@ -47,12 +47,7 @@ class Judges:
 
     @torch.inference_mode()
     def likeness(self, result: np.ndarray, truth: np.ndarray) -> Scores:
-        scores = {
-            "ssim": ssim(result, truth),
-            "psnr": psnr(result, truth),
-            "dino_distance": dino_distance(self.backbone, result, truth),
-        }
-        return scores | (
+        return likeness_to(self.backbone, truth)(result) | (
             {"lpips": float(self.lpips(_planes(result) / 255, _planes(truth) / 255))} if self.lpips else {}
         )
 

@@ -1,7 +1,7 @@
 """Scores of one map or picture against another."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -51,15 +51,14 @@ def dino_features(backbone: Backbone, image: np.ndarray) -> Tensor:
     return backbone(torch.from_numpy(cv2.resize(image, (224, 224), interpolation=cv2.INTER_CUBIC))[None])[0][0]
 
 
-def dino_distance(backbone: Backbone, first: np.ndarray, second: np.ndarray) -> float:
-    """1 less the mean cosine between the two pictures' patch tokens."""
-    return float(1 - F.cosine_similarity(dino_features(backbone, first), dino_features(backbone, second)).mean())
-
-
-def likeness(backbone: Backbone, result: Image.Image, truth: Image.Image) -> Scores:
-    """Of the two pictures padded with white to 256x256."""
-    a, b = padded(result), padded(truth)
-    return {"psnr": psnr(a, b), "ssim": ssim(a, b), "dino_distance": dino_distance(backbone, a, b)}
+def likeness_to(backbone: Backbone, truth: np.ndarray) -> Callable[[np.ndarray], Scores]:
+    """Scores pictures against one truth. The DINO distance is 1 less the mean cosine between their patch tokens."""
+    tokens = dino_features(backbone, truth)
+    return lambda result: {
+        "psnr": psnr(result, truth),
+        "ssim": ssim(result, truth),
+        "dino_distance": float(1 - F.cosine_similarity(dino_features(backbone, result), tokens).mean()),
+    }
 
 
 def kid(first: Tensor, second: Tensor) -> float:

@@ -48,9 +48,12 @@ class Mixes:
         return itertools.cycle(name for name in found if kind in Wearer.of(self.person(name)).kinds)
 
     def try_ons(self) -> Iterator[tuple[str, Kind, str, Result]]:
-        """Less any in which the garment would be hidden."""
+        """Any in which the garment would be hidden is passed over."""
+        return itertools.islice(self._try_ons(), COUNT)
+
+    def _try_ons(self) -> Iterator[tuple[str, Kind, str, Result]]:
         donors = {kind: self._donors(kind) for kind in CLASSES}
-        for name, kind in zip(self.names[:COUNT], itertools.cycle(_KINDS)):
+        for name, kind in zip(self.names, itertools.cycle(_KINDS)):
             with contextlib.suppress(InputError):
                 yield name, kind, (donor := next(donors[kind])), self._mix(self.person(name), kind, donor)
 

@@ -22,7 +22,7 @@ from manikin.data.photos import Shot, Street, Studio
 from manikin.evaluation.edits import score_edits
 from manikin.evaluation.generation import Generation
 from manikin.evaluation.judges import Judges
-from manikin.evaluation.metrics import Scores, class_iou, confusion, likeness, person_iou, psnr
+from manikin.evaluation.metrics import Scores, class_iou, confusion, likeness_to, padded, person_iou, psnr
 from manikin.evaluation.mixes import Mixes
 from manikin.evaluation.views import score_views
 from manikin.jobs.manikin import Manikin
@@ -138,8 +138,9 @@ class Evaluation:
                 truth, unchanged = (Image.fromarray(self._readings[shot].photo.pixels) for shot in (target, source))
                 repose = partial(self.manikin.repose, self._people[source], self._readings[target].pose)
                 images = {"": repose().image, "geometric_": repose(method="geometric").image, "unchanged_": unchanged}
+                likeness = likeness_to(backbone, padded(truth))
                 for prefix, image in images.items():
-                    for metric, value in likeness(backbone, image, truth).items():
+                    for metric, value in likeness(padded(image)).items():
                         scores[prefix + metric].append(value)
         return {"pairs": len(scores["psnr"])} | {name: fmean(values) for name, values in scores.items()}
 

@@ -19,7 +19,7 @@ from manikin.core.photo import size_of
 from manikin.core.pose import OPENPOSE_JOINTS, Pose
 from manikin.data.example import Example
 from manikin.data.lessons import Lessons
-from manikin.evaluation.metrics import Scores, interval, likeness
+from manikin.evaluation.metrics import Scores, interval, likeness_to, padded
 from manikin.jobs.manikin import Manikin
 from manikin.perception.backbone import Backbone
 from manikin.umfuse.closest import closest
@@ -70,9 +70,10 @@ def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFu
     rows: dict[str, list[Scores]] = defaultdict(list)
     for _ in track(range(count), "Scoring", console=CONSOLE):
         *sources, target = (example for example, _ in lessons.photo_shoot(4))
+        likeness = likeness_to(backbone, padded(Image.fromarray(target.image)))
         with contextlib.suppress(InputError):  # a render that cannot be read is left out of every row
             for name, image in list(_pictures(manikin, others, sources, target)):
-                rows[name].append(likeness(backbone, image, Image.fromarray(target.image)))
+                rows[name].append(likeness(padded(image)))
     scores: Scores = {"tuples": len(rows[_BEST])}
     for name, row in rows.items():
         for metric in row[0]:
