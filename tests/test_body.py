@@ -106,10 +106,16 @@ def test_a_hand_on_the_hip_lies_before_a_full_skirt():
     assert (skirt[:, 2:] - hand[:, 2])[over].max() < 0.03
 
 
-def test_two_bands_of_colour_meet_sharply_behind():
-    labels, colours = np.full((HEIGHT, WIDTH), Label.DRESS, np.uint8), np.zeros((HEIGHT, WIDTH, 3), np.float32)
-    middle = BAND[Part.TORSO].start + 80
-    colours[middle:] = 200
+def back_of(front):
+    """The greys down the back of a dress whose front has these."""
+    labels, colours = np.full((HEIGHT, WIDTH), Label.DRESS, np.uint8), np.dstack([front] * 3).astype(np.float32)
     observed = Observed(labels * (np.abs(ANGLE) < 70), np.ones(labels.shape), colours, colours)
-    behind = base_colours(observed, labels, {Label.DRESS: Material(np.full(3, 100.0), colours)})[0][:, 0, 0]
-    assert behind[middle + 2] - behind[middle - 3] > 170
+    return base_colours(observed, labels, {Label.DRESS: Material(np.full(3, 100.0), colours)})[0][
+        BAND[Part.TORSO], 0, 0
+    ]
+
+
+def test_two_bands_of_colour_meet_sharply_behind_but_a_shadow_makes_none():
+    below = np.indices((HEIGHT, WIDTH))[0] - BAND[Part.TORSO].start - 80
+    bands, shadow = back_of(200 * (below >= 0)), back_of(100 - 50 * (np.abs(below) < 15) * (ANGLE > -50))
+    assert bands[82] - bands[77] > 170 and np.ptp(shadow) < 15

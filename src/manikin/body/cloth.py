@@ -117,7 +117,9 @@ def _blocks(rows: np.ndarray, weights: np.ndarray, blurred: np.ndarray, striped:
         alike = np.square(blurred[:, None] - rows).sum(2) / (45 + 300 * striped) ** 2
         shares = np.exp(-(apart**2) / 98 - alike) * weights.T
         blurred = (shares @ rows + 0.02 * blurred) / (shares.sum(1, keepdims=True) + 0.02)
-    return blurred
+    # Bands that differ little are light and shade, which has no edges on the far side.
+    sharp = ramp(np.linalg.norm(np.ptp(blurred, axis=0)), 130, 190)
+    return sharp * blurred + (1 - sharp) * ndimage.gaussian_filter1d(blurred, 16, axis=0)
 
 
 def _rings(departure: np.ndarray, known: np.ndarray) -> _Rings:
@@ -127,22 +129,26 @@ def _rings(departure: np.ndarray, known: np.ndarray) -> _Rings:
     means = zones @ departure / zones.sum(2, keepdims=True).clip(1)  # (rows, 3 zones, 3)
     # Of the two sides and the middle, the two that agree best speak for the row.
     partners = np.roll(means, 1, 1)
-    best = np.square(means - partners).sum(2).argmin(1)
-    agreed = ((means + partners) / 2)[np.arange(len(best)), best]
+    gaps = np.linalg.norm(means - partners, axis=2)
+    agreed = ((means + partners) / 2)[np.arange(len(gaps)), gaps.argmin(1)]
     # Lettering fills a row as a stripe does, but unevenly.
     scatter = np.sqrt((np.square(departure - means[:, 1:2]).sum(2) * known).sum(1) / count.clip(1))
     usual = np.percentile(scatter[count >= min(count.max(), 20)], 25)
     enough = (ramp(count, 10, 30) * ramp(scatter, 3 * usual + 25, 2 * usual + 12)).astype(np.float32)[:, None]
 
-    mass = ndimage.gaussian_filter1d(enough, 7, axis=0, truncate=12) + 0.03
+    # A block of colour spans the whole row. A side panel, or the shadow of the arms, does not.
+    even = enough * (0.01 + ramp(gaps.max(1, keepdims=True), 65, 25))
 
-    def smooth(values: np.ndarray) -> np.ndarray:
-        return ndimage.gaussian_filter1d(values * enough, 7, axis=0, truncate=12) / mass
+    def mass(weights: np.ndarray) -> np.ndarray:
+        return ndimage.gaussian_filter1d(weights, 7, axis=0, truncate=12)
 
-    left, right = ((means[:, side] - smooth(means[:, side])) * enough for side in (0, 2))
+    def smooth(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return mass(values * weights) / (mass(weights) + 0.03)
+
+    left, right = ((means[:, side] - smooth(means[:, side], enough)) * enough for side in (0, 2))
     striped = ramp(2 * (left * right).sum() / (np.square([left, right]).sum() + 40 * len(left)), 0.35, 0.55)
-    blocks = _blocks(agreed, enough, smooth(agreed), striped)
-    weight = mass**2 / (np.linalg.norm(blocks, axis=1, keepdims=True) + 25)
+    blocks = _blocks(agreed, even, smooth(agreed, even), striped)
+    weight = (mass(enough) + 0.03) ** 2 / (np.linalg.norm(blocks, axis=1, keepdims=True) + 25)
     return _Rings(blocks, striped * enough * (agreed - blocks), weight)
 
 
