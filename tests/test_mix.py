@@ -160,3 +160,9 @@ def test_tights_under_a_dress_stay_on_and_are_no_bottom(manikin, frontal, dotted
     assert wearer.areas[Label.LEGGINGS] > 0.02 and "bottom" not in wearer.kinds
     assert Label.LEGGINGS not in dress(wearer, {"dress": Wearer.of(dotted)}).taken_off
     assert Label.LEGGINGS in dress(Wearer.of(frontal), {"dress": Wearer.of(dotted)}).taken_off
+
+
+def test_an_open_coat_hangs_behind_the_legs_with_no_gaps(manikin, data):
+    photos = data / "street/photos"
+    result = manikin.mix(photos / "0197.jpg", outer=photos / "0937.jpg", pose="stand", size="300x600")
+    assert (result.sources[390:420, 100:210] > -2).mean() > 0.99

@@ -36,7 +36,16 @@ class Share:
         if self.owned.any():
             distance, closest = nearest(self.owned)
             labels = np.where(distance < 4, self.labels.take(closest), labels)
-        return paint(wearer.views, wearer.observed, labels, wearer.captured.texture.face_is_made_up)
+        doubtful = (blur_atlas(self._uncovered.astype(np.float32), 0.016) > 0.05) & among(labels, *CLOTH)
+        observed = replace(wearer.observed, labels=wearer.observed.labels * ~doubtful)
+        return paint(wearer.views, observed, labels, wearer.captured.texture.face_is_made_up)
+
+    @cached_property
+    def _uncovered(self) -> np.ndarray:
+        """Cloth that hair or another garment lay over. Beside it, the photo has their misread rim and their shadow."""
+        seen = self.wearer.observed.labels
+        hidden = self.owned & among(self.labels, *CLOTH) & (seen != self.labels)
+        return dilate(dilate(hidden & ~among(seen, Label.BACKGROUND, Label.SKIN), -2), 2)
 
     @cached_property
     def _classes(self) -> np.ndarray:
@@ -69,7 +78,7 @@ class Share:
         wearer, person = self.wearer, self.wearer.captured
         # Where skin is bared, the skin beside it fades in slowly, or the old hem and its shadow would show.
         bared = (self.labels == Label.SKIN) & among(wearer.labels, *CLOTH, Label.NECKWEAR)
-        clear = ramp(blur_atlas(bared.astype(np.float32), 0.016), 0.22, 0.03)
+        clear = ramp(blur_atlas((bared | self._uncovered).astype(np.float32), 0.016), 0.22, 0.03)
         shown = [
             np.dstack([maps[..., :3], clear * showing(seen) * soft(self.owned & (view.labels == self.labels), 0.2)])
             for view, maps, seen in zip(wearer.views, person.texture.shown, wearer.seen, strict=True)

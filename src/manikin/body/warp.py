@@ -173,6 +173,8 @@ def warp(person: Person, stance: Stance, points: np.ndarray, canvas: Size) -> Wa
             if (turned := number == lender) or (source.overlays and alike.max() > 0.97):
                 # Hair from the back of a head serves for its rim, and must not show on the face.
                 allowed = 1 - read_atlas(face_area(source.texture.labels), uv) if turned else 1
+                if source.texture.owned is not None:  # the air round their legs must not cut into a new coat
+                    allowed *= read_atlas(source.texture.owned, uv)
                 flow = flow.with_overlay(*source.overlays[number].draw(projected, stance, window.size, turned), allowed)
             yield flow
 

@@ -57,9 +57,11 @@ def try_on(dressed: Dressed, view: View, drawn: Drawn) -> Result:
     covered = among(old, Label.SKIN, *TOPS * (Role.OUTER in dressed.person.donors)) & among(parts, *_ARMS)
     covered |= among(old, Label.SKIN, Label.LEGGINGS) & (parts >= Part.L_LEG)
     off = among(old, *dressed.taken_off) | beside & covered & ~front
+    bared = off & (in_photo(read_atlas(dressed.person.texture.labels, warp.uv, cv2.INTER_NEAREST)) == Label.SKIN)
+    if bared.any():  # a real limb tapers into the drawn one, or the old hem would leave a step
+        off |= covered & ~front & (nearest(bared)[0] < 4 * distance.clip(0, 0.04 * scale))
     kept = (old != Label.BACKGROUND) & ~off
     gone = (dilate(off, 0.012 * scale) & ~kept | dilate(off, 0.004 * scale)) & ~front
-    bared = off & (in_photo(read_atlas(dressed.person.texture.labels, warp.uv, cv2.INTER_NEAREST)) == Label.SKIN)
     hemmed = dilate(bared, 0.02 * scale) & (old == Label.SKIN) & on_mesh  # the old garment's edge, and its shadow
     changed = (fresh | gone | hemmed | beside & ~kept) & ~front
 
