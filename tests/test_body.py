@@ -119,3 +119,13 @@ def test_two_bands_of_colour_meet_sharply_behind_but_a_shadow_makes_none():
     below = np.indices((HEIGHT, WIDTH))[0] - BAND[Part.TORSO].start - 80
     bands, shadow = back_of(200 * (below >= 0)), back_of(100 - 50 * (np.abs(below) < 15) * (ANGLE > -50))
     assert bands[82] - bands[77] > 170 and np.ptp(shadow) < 15
+
+
+def test_a_jackets_opening_runs_on_behind_a_hand():
+    rows, trunk = np.indices((HEIGHT, WIDTH))[0] - BAND[Part.TORSO].start, PART == Part.TORSO
+    seen = np.uint8(np.where(np.abs(ANGLE) < 12, Label.TOP, Label.OUTER) * trunk * (np.abs(ANGLE) < 70))
+    hidden = trunk & (np.abs(rows - 60) < 16) & (np.abs(ANGLE - 10) < 40)
+    seen[hidden] = Label.BACKGROUND
+    seen[trunk & (np.abs(rows - 60) < 2) & (np.abs(ANGLE - 45) < 4)] = Label.TOP  # a cuff
+    labels = complete_labels(seen, trunk, np.zeros_like(trunk), False)[BAND[Part.TORSO]][60]
+    assert (labels[np.abs(ANGLE) < 8] == Label.TOP).all() and (labels[np.abs(ANGLE - 28) < 8] == Label.OUTER).all()

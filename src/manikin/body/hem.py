@@ -39,7 +39,8 @@ def _hem_line(views: list[View], hem: float) -> np.ndarray:
         usual = np.interp(np.abs(ANGLE), [30, 120], np.percentile(found[ended], [35, 85]))
     between = (_round_about(found * ended, 7) + 0.15 * usual) / (_round_about(1.0 * ended, 7) + 0.15)
     line = np.where(ended, found, np.maximum(between, usual - 0.03))
-    return _round_about(ndimage.median_filter(line, 13, mode="wrap"), 2.5)
+    line = ndimage.grey_opening(ndimage.median_filter(line, 13, mode="wrap"), 21, mode="wrap")  # a narrow dip is lining
+    return _round_about(line, 2.5)
 
 
 def hem_alpha(line: np.ndarray) -> np.ndarray:

@@ -1,15 +1,16 @@
 """Decide what every point of the figure wears, where the photos show it and where they do not."""
 
 import numpy as np
+from scipy import ndimage
 
 from manikin.body.atlas import ANGLE, PART, blur_band, load_atlas, texel_size
 from manikin.body.charts import BAND, ROWS
 from manikin.body.head import face_zone
 from manikin.body.rings import GOES_ROUND, WRIST, commonest, ring_labels
 from manikin.body.view import View
-from manikin.core.parsing import BARE, BOTTOMS, CLOTH, TOPS, Label, Part, among
+from manikin.core.parsing import BARE, BOTTOMS, CLOTH, DRAPED, TOPS, Label, Part, among
 from manikin.core.pose import Joint
-from manikin.imaging.ops import nearest
+from manikin.imaging.ops import dilate, nearest
 
 
 def faced_by(views: list[View]) -> np.ndarray:
@@ -34,6 +35,10 @@ def in_place(views: list[View]) -> np.ndarray:
     legs = among(PART, Part.L_LEG, Part.R_LEG) & (load_atlas().above(Joint.L_HIP) < -0.2) & seen
     if views[0].figure.hem and (labels[legs] == Label.SKIN).sum() > 4 * among(labels[legs], *CLOTH).sum():
         seen &= ~(legs & among(labels, *CLOTH))
+    # A slit that is open in one photo and closed in another would leave half a leg printed on the skirt.
+    for own, others in zip(seen, ~np.eye(len(views), dtype=bool), strict=True):
+        closed = dilate(among(labels[others], *DRAPED).any(0), 6)
+        own &= ~(closed & (PART == Part.SKIRT) & (labels[~others][0] == Label.SKIN))
     return seen
 
 
@@ -70,6 +75,14 @@ def _expected(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirted: bo
     return labels
 
 
+def _with_opening(labels: np.ndarray, seen: np.ndarray, faced: np.ndarray) -> np.ndarray:
+    """The trunk's labels. A jacket's open edges run on up and down, behind whatever hides them."""
+    inner = commonest(seen, (Label.TOP, Label.DRESS))
+    coat, top = (ndimage.gaussian_filter(1.0 * (seen == label), (22, 1.5)) for label in (Label.OUTER, inner))
+    hidden = faced & among(labels, Label.OUTER, inner) & (coat + top > 0.15) & coat.any() & top.any()
+    return np.where(hidden, np.where(coat > top, np.uint8(Label.OUTER), np.uint8(inner)), labels)
+
+
 def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirted: bool) -> np.ndarray:
     """(HEIGHT, WIDTH) a class for every texel.
 
@@ -89,6 +102,8 @@ def complete_labels(seen: np.ndarray, faced: np.ndarray, hair: np.ndarray, skirt
             far = faced[band] & ~among(beside, Label.SKIN, Label.BELT) & (labels[band] != Label.BELT)
             reach = 0.008 if part in (Part.L_ARM, Part.R_ARM) else np.where(far, 0.08, 0.008)
             labels[band] = np.where(distance * texel_size(part).mean() < reach, beside, labels[band])
+    trunk = BAND[Part.TORSO]
+    labels[trunk] = _with_opening(labels[trunk], seen[trunk], faced[trunk])
     labels = np.where(seen > 0, seen, smoothed(labels, 0.009))
 
     # Whatever else was guessed, an unseen chest or hip is clothed.

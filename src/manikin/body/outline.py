@@ -21,7 +21,8 @@ SHORTEST_HEM = 0.13
 """Any cloth that hangs further than this is a skirt, or it would be split between the legs."""
 # Limbs that can pass in front of one another, as bits. Zero is outside the photo, or hidden by a bag.
 CORE, L_ARM, R_ARM, EMPTY = 1, 2, 4, 8
-_HANGING, _NOT_HANGING, _HAIR = 16, 32, 64
+_HANGING, _NOT_HANGING, _HAIR, _LEFT_LEG = 16, 32, 64, 128
+_LEFT = (Part.L_LEG, Part.L_FOOT)
 GROUP = np.full(len(Part), CORE, np.uint8)
 GROUP[[Part.L_ARM, Part.L_HAND]], GROUP[[Part.R_ARM, Part.R_HAND]] = L_ARM, R_ARM
 
@@ -49,6 +50,7 @@ def _outline_groups() -> np.ndarray:
 def pixel_groups(reading: Reading) -> np.ndarray:
     groups = np.where(among(reading.labels, Label.HAIR), CORE | L_ARM | R_ARM | _HAIR, GROUP.take(reading.parts))
     groups |= (groups == CORE) * np.where(among(reading.labels, *DRAPED), _HANGING, _NOT_HANGING).astype(np.uint8)
+    groups[among(reading.parts, *_LEFT)] |= _LEFT_LEG
     return np.where(reading.person, groups * (reading.labels != Label.BAG), EMPTY).astype(np.uint8)
 
 
@@ -98,6 +100,7 @@ class Matches:
     outward: np.ndarray  # (N, 2)
     gap: np.ndarray  # (N,) pixels from each vertex out to the photo's outline
     weight: np.ndarray  # (N,)
+    crossed: np.ndarray  # (N,) on one foot, where the outline is the other's
 
 
 def match_outline(drawing: Drawing, groups: np.ndarray, scale: float, reach: float) -> Matches:
@@ -109,16 +112,15 @@ def match_outline(drawing: Drawing, groups: np.ndarray, scale: float, reach: flo
     gaps = (steps[1:] + steps[:-1]) / 2
     cost = np.where(own[:, :-1] & ~own[:, 1:], np.abs(gaps), np.inf)
     best = cost.argmin(1)
-    beyond = along[np.arange(len(index)), best + 1]
+    (within, beyond), rig = along[np.arange(len(index)), [best, best + 1]], load_rig()
     # The line between an arm and the trunk is read less surely than the one against the background.
     weight = np.select([np.isinf(cost.min(1)) | (beyond == 0), beyond == EMPTY], [0, 1], 0.25)
-    weight[among(load_rig().part[index], Part.L_HAND, Part.R_HAND)] *= 0.15
+    weight[among(rig.part[index], Part.L_HAND, Part.R_HAND)] *= 0.15
     weight[(_outline_groups()[index] == _HANGING) & (beyond & _NOT_HANGING > 0)] = 0  # a slit, or the hem
-    weight[(along[np.arange(len(index)), best] & _HAIR > 0) & (load_rig().part[index] != Part.HEAD)] = (
-        0  # it lies on top
-    )
-    found = weight > 0
-    return Matches(index[found], outward[found], gaps[best[found]], weight[found])
+    weight[(within & _HAIR > 0) & (rig.part[index] != Part.HEAD)] = 0  # it lies on top
+    ankles = (_outline_groups()[index] != _HANGING) & (rig.points[index, 1] < rig.points[:, 1].min() + 0.25)
+    crossed = ankles & ((within & _LEFT_LEG > 0) != among(rig.part[index], *_LEFT))
+    return Matches(*(values[weight > 0] for values in (index, outward, gaps[best], weight, crossed)))
 
 
 @cache
@@ -138,8 +140,8 @@ def snap(drawing: Drawing, groups: np.ndarray, scale: float) -> np.ndarray:
         moved = Drawing(drawing.points + np.pad(shift, ((0, 0), (0, 1))), drawing.drawn, drawing.size)
         matches = match_outline(moved, groups, scale, reach)
         weights, wanted = 0.004 + 0.3 * face, np.zeros(shift.shape)
-        weights[matches.index] += matches.weight
-        wanted[matches.index] = matches.outward * (matches.gap * matches.weight)[:, None]
+        weights[matches.index] += (weight := matches.weight * ~matches.crossed)
+        wanted[matches.index] = matches.outward * (matches.gap * weight)[:, None]
         system = (stiffness * _laplacian() + sparse.diags_array(weights)).tocsc()
         shift += splu(system, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve(wanted)
     return shift

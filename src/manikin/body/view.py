@@ -17,7 +17,7 @@ from manikin.core.parsing import DRAPED, LEGWEAR, Label, Part, among
 from manikin.core.pose import Joint
 from manikin.core.reading import Reading
 from manikin.imaging.ops import dilate, look_up
-from manikin.imaging.strays import strays
+from manikin.imaging.strays import claimed, strays
 
 HELD = (Label.SKIN, Label.GLOVES, Label.RING, Label.WRISTWEAR)
 
@@ -105,7 +105,9 @@ class View:
         free = dilate(reading.person, -max(1, 0.004 * self.scale)) & ~dilate(
             (reading.labels == Label.BAG) & reading.person, margin
         )
-        clean = (clean * free).astype(np.uint8)
+        hanging, skin = (among(reading.labels, *classes) & reading.person for classes in (DRAPED, [Label.SKIN]))
+        lining = claimed(self.colours, hanging, skin & (reading.parts >= Part.L_LEG), 0.1 * self.scale)
+        clean = (clean * free * ~dilate(lining, margin)).astype(np.uint8)
         return clean * ~dilate(strays(self.colours, reading.labels, clean, 0.022 * self.scale), 1)
 
     def _near_hands(self, metres: float) -> np.ndarray:

@@ -126,7 +126,7 @@ def figure_fragments(figure: Figure, alpha: np.ndarray, projected: np.ndarray, s
     rig = load_rig()
     corners = projected.take(rig.faces, axis=0)
     front = front_facing(corners)
-    corners[..., 2] += _precedence() * (front | ~rig.on_skirt)[:, None]
+    corners[..., 2] += _precedence() * np.where(front | ~rig.on_skirt, 1, -3)[:, None]  # a lining lies behind the legs
 
     def opaque(fragments: Fragments) -> np.ndarray:
         return read_atlas(alpha, fragments.interpolate(rig.uv)) > 0.5
