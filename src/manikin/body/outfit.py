@@ -36,9 +36,9 @@ def in_place(views: list[View]) -> np.ndarray:
     if views[0].figure.hem and (labels[legs] == Label.SKIN).sum() > 4 * among(labels[legs], *CLOTH).sum():
         seen &= ~(legs & among(labels, *CLOTH))
     # A slit that is open in one photo and closed in another would leave half a leg printed on the skirt.
-    for own, others in zip(seen, ~np.eye(len(views), dtype=bool), strict=True):
-        closed = dilate(among(labels[others], *DRAPED).any(0), 6)
-        own &= ~(closed & (PART == Part.SKIRT) & (labels[~others][0] == Label.SKIN))
+    for number, shown in enumerate(labels):
+        closed = dilate(among(np.delete(labels, number, 0), *DRAPED).any(0), 6)
+        seen[number] &= ~(closed & (PART == Part.SKIRT) & (shown == Label.SKIN))
     return seen
 
 

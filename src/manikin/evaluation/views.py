@@ -1,8 +1,7 @@
 """UMFuse's Tables 1 and 2, on synthetic people that no training has seen."""
 
-import contextlib
 import copy
-from collections import defaultdict
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -57,29 +56,33 @@ def _unlearned(model: UMFuse) -> UMFuse:
     return model
 
 
+def _scored(lessons: Lessons, backbone: Backbone, rivals: dict[str, UMFuse], number: int) -> dict[str, Scores]:
+    """Each row's scores on one tuple, which depends on nothing but its number. None, if a render cannot be read."""
+    lessons.rng = np.random.default_rng((*_SEED, number))
+    *sources, target = (example for example, _ in lessons.photo_shoot(4))
+    likeness = likeness_to(backbone, padded(Image.fromarray(target.image)))
+    try:
+        return {name: likeness(padded(image)) for name, image in _pictures(lessons.manikin, rivals, sources, target)}
+    except InputError:
+        return {}
+
+
+def _table(tuples: list[dict[str, Scores]]) -> Scores:
+    scores: Scores = {"tuples": len(tuples)}
+    for name, first in tuples[0].items():
+        for metric in first:
+            scores |= interval(f"{name}_{metric}", [one[name][metric] for one in tuples])
+        if name != _BEST:
+            scores |= interval(f"{name}_psnr_gap", [one[name]["psnr"] - one[_BEST]["psnr"] for one in tuples])
+    return scores
+
+
 def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFuse]) -> Scores:
     """Each row's means with their 95% intervals, and its gap in PSNR to three views, paired by tuple.
 
     `rivals` are other models, which get all three views.
     """
-    lessons, backbone = (
-        Lessons(manikin, root, np.random.default_rng(_SEED)),
-        Backbone(torch.device("cpu"), torch.float32),
-    )
+    lessons, backbone = Lessons(manikin, root, np.random.default_rng()), Backbone(torch.device("cpu"), torch.float32)
     others = {"prior_map": _unlearned(manikin.umfuse)} | {f"rival_{name}": model for name, model in rivals.items()}
-    rows: dict[str, list[Scores]] = defaultdict(list)
-    for _ in track(range(count), "Scoring", console=CONSOLE):
-        *sources, target = (example for example, _ in lessons.photo_shoot(4))
-        likeness = likeness_to(backbone, padded(Image.fromarray(target.image)))
-        with contextlib.suppress(InputError):  # a render that cannot be read is left out of every row
-            for name, image in list(_pictures(manikin, others, sources, target)):
-                rows[name].append(likeness(padded(image)))
-    scores: Scores = {"tuples": len(rows[_BEST])}
-    for name, row in rows.items():
-        for metric in row[0]:
-            scores |= interval(f"{name}_{metric}", [one[metric] for one in row])
-        if name != _BEST:
-            scores |= interval(
-                f"{name}_psnr_gap", [a["psnr"] - b["psnr"] for a, b in zip(row, rows[_BEST], strict=True)]
-            )
-    return scores
+    readable = filter(None, (_scored(lessons, backbone, others, number) for number in range(2 * count)))
+    return _table(list(track(itertools.islice(readable, count), "Scoring", count, console=CONSOLE)))
