@@ -118,7 +118,7 @@ def _blocks(rows: np.ndarray, weights: np.ndarray, blurred: np.ndarray, striped:
         shares = np.exp(-(apart**2) / 98 - alike) * weights.T
         blurred = (shares @ rows + 0.02 * blurred) / (shares.sum(1, keepdims=True) + 0.02)
     # Bands that differ little are light and shade, which has no edges on the far side.
-    sharp = ramp(np.linalg.norm(np.ptp(blurred, axis=0)), 130, 190)
+    sharp = ramp(np.linalg.norm(np.ptp(blurred, axis=0), axis=0), 130, 190)
     return sharp * blurred + (1 - sharp) * ndimage.gaussian_filter1d(blurred, 16, axis=0)
 
 

@@ -37,7 +37,7 @@ def in_place(views: list[View]) -> np.ndarray:
         seen &= ~(legs & among(labels, *CLOTH))
     # A slit that is open in one photo and closed in another would leave half a leg printed on the skirt.
     for number, shown in enumerate(labels):
-        closed = dilate(among(np.delete(labels, number, 0), *DRAPED).any(0), 6)
+        closed = dilate(among(np.delete(labels, number, 0), *DRAPED).sum(0) > 0, 6)
         seen[number] &= ~(closed & (PART == Part.SKIRT) & (shown == Label.SKIN))
     return seen
 
