@@ -48,7 +48,8 @@ def ssim(first: np.ndarray, second: np.ndarray) -> float:
 @torch.inference_mode()
 def dino_features(backbone: Backbone, image: np.ndarray) -> Tensor:
     """(256, C) the last layer's patch tokens, at 224x224."""
-    return backbone(torch.from_numpy(cv2.resize(image, (224, 224), interpolation=cv2.INTER_CUBIC))[None])[0][0]
+    small = torch.from_numpy(cv2.resize(image, (224, 224), interpolation=cv2.INTER_CUBIC))
+    return backbone(small[None])[0][0].float()
 
 
 def likeness_to(backbone: Backbone, truth: np.ndarray) -> Callable[[np.ndarray], Scores]:

@@ -82,7 +82,7 @@ def score_views(manikin: Manikin, root: Path, count: int, rivals: dict[str, UMFu
 
     `rivals` are other models, which get all three views.
     """
-    lessons, backbone = Lessons(manikin, root, np.random.default_rng()), Backbone(torch.device("cpu"), torch.float32)
+    lessons, backbone = Lessons(manikin, root, np.random.default_rng()), Backbone(torch.device("cpu"))
     others = {"prior_map": _unlearned(manikin.umfuse)} | {f"rival_{name}": model for name, model in rivals.items()}
     readable = filter(None, (_scored(lessons, backbone, others, number) for number in range(2 * count)))
     return _table(list(track(itertools.islice(readable, count), "Scoring", count, console=CONSOLE)))
