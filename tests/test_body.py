@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from manikin.body.atlas import ANGLE, PART, load_atlas
 from manikin.body.camera import Camera
 from manikin.body.charts import BAND, HEIGHT, WIDTH
 from manikin.body.cloth import Material, Observed, base_colours
-from manikin.body.outfit import complete_labels
+from manikin.body.outfit import complete_labels, in_place
 from manikin.body.postures import POSTURES, euler, posture_turns
 from manikin.body.priors import anyone
 from manikin.body.retarget import follow
@@ -129,3 +131,16 @@ def test_a_jackets_opening_runs_on_behind_a_hand():
     seen[trunk & (np.abs(rows - 60) < 2) & (np.abs(ANGLE - 45) < 4)] = Label.TOP  # a cuff
     labels = complete_labels(seen, trunk, np.zeros_like(trunk), False)[BAND[Part.TORSO]][60]
     assert (labels[np.abs(ANGLE) < 8] == Label.TOP).all() and (labels[np.abs(ANGLE - 28) < 8] == Label.OUTER).all()
+
+
+def test_a_photo_of_the_legs_alone_bares_no_midriff_that_another_shows_clothed():
+    def view(label, neck):
+        labels, pose = np.uint8(label) * midriff, SimpleNamespace(known=np.full(len(Joint), neck))
+        return SimpleNamespace(
+            labels=labels, seen=midriff, reading=SimpleNamespace(pose=pose), figure=SimpleNamespace(hem=0)
+        )
+
+    midriff = (PART == Part.TORSO) & (np.abs(load_atlas().above(Joint.L_HIP) - 0.17) < 0.05)
+    legs, whole = view(Label.SKIN, neck=False), view(Label.TOP, neck=True)
+    assert in_place([legs])[0][midriff].all()
+    assert in_place([legs, whole])[:, midriff].mean(1).tolist() == [0, 1]

@@ -39,6 +39,10 @@ def in_place(views: list[View]) -> np.ndarray:
     for number, shown in enumerate(labels):
         closed = dilate(among(np.delete(labels, number, 0), *DRAPED).sum(0) > 0, 6)
         seen[number] &= ~(closed & (PART == Part.SKIRT) & (shown == Label.SKIN))
+    # A photo of the legs alone may be taken without the top, and would leave a patch of midriff on it.
+    tops = among(labels, *TOPS) & (PART == Part.TORSO)
+    topless = ~tops.any((1, 2)) & [not view.reading.pose.known[Joint.NECK] for view in views]
+    seen[topless] &= ~(tops.any() & (PART == Part.TORSO) & (load_atlas().above(Joint.L_HIP) > 0.1))
     return seen
 
 
