@@ -46,7 +46,8 @@ def test_the_networks_leave_the_features_of_a_profile_alone(manikin, frontal):
     y, x = np.nonzero(results[0].sources[:140] > -2)
     nose = np.s_[y[x.argmax()] - 8 : y[x.argmax()] + 14, x.max() - 8 : x.max() + 3]
     gap = np.abs(np.subtract(*(result.image for result in results), dtype=int))
-    assert gap[nose].max() < 5 < 30 < gap.max()
+    assert gap[nose].mean() < 0.3  # only the soft rim may differ
+    assert gap[nose].max() < 12 < 30 < gap.max()
 
 
 def test_a_topknot_stays_in_profile(manikin, data):
