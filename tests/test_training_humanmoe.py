@@ -59,6 +59,7 @@ def test_a_tiny_model_overfits_one_batch(portraits, stage, term):
     }
     optimiser, losses = torch.optim.Adam(model.parameters(), 5e-3), []
     for _ in range(50):
+        torch.manual_seed(0)
         (loss := task.losses(model, batch)[term]).backward()
         optimiser.step(), optimiser.zero_grad(), losses.append(loss.item())
     assert losses[-1] < 0.5 * losses[0]
@@ -69,10 +70,11 @@ def test_conditions_are_dropped_and_parsing_is_withheld_at_first(portraits):
     task = HumanMoETask(model, portraits, "denoiser", Lessons(withheld=0.2), None)
     batch = {name: torch.from_numpy(x) for name, x in task.batch(200, np.random.default_rng(0)).items()}
     model.denoiser.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[2]))
+    torch.manual_seed(0)
     for progress in (0.1, 0.3):
         task.losses(model, batch | {"progress": torch.tensor(progress)})
     early, late = (conditions.parsing.flatten(1).any(1).float().mean() for conditions in seen)
-    assert early == 0 and 0.84 < late < 0.96 and 0.05 < 1 - batch["kept"].float().mean() < 0.15
+    assert early == 0 and 0.84 < late < 0.96 and 0.84 < seen[1].pose.flatten(1).any(1).float().mean() < 0.96
 
 
 def test_the_papers_form_trains_and_draws(portraits, tiny_clip, tmp_path, monkeypatch):

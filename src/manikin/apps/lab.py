@@ -111,6 +111,8 @@ def train(
     preset: PresetName | None = None,
     backbone: BackboneName | None = None,
     fusion: FusionName | None = None,
+    workers: int = 0,
+    reuse: int = 0,
     seed: int = 0,
     device: Device = "auto",
 ) -> None:
@@ -127,12 +129,14 @@ def train(
         preset: The size, when it starts from random weights.
         backbone: For umfuse and mix, the single-view network. One that the starting weights lack starts at random.
         fusion: The fusion module, likewise.
+        workers: Processes that make batches, for a GPU. Not on Windows.
+        reuse: Keep this many batches on the device and draw from them, so that steps never wait for the workers.
     """
     from manikin.training import recipes
 
     variant = recipes.Variant(stage=stage, preset=preset, backbone=backbone, fusion=fusion)
-    lengths = {"minutes": minutes, "steps": steps, "batch": batch}
-    recipes.train(model, data, out, start, variant, **lengths, learning_rate=learning_rate, seed=seed, device=device)
+    options = {"minutes": minutes, "steps": steps, "batch": batch, "learning_rate": learning_rate, "seed": seed}
+    recipes.train(model, data, out, start, variant, **options, workers=workers, reuse=reuse, device=device)
 
 
 def evaluate(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from torch import Tensor
 
 from manikin.core.layout import Layout
 from manikin.core.parsing import CLOTH, Label
@@ -23,8 +24,17 @@ _HAIR = {
     "wavy": "a person with wavy hair",
     "curly": "a person with curly hair",
 }
+_MOODS = {"": "a serious face", "smiling ": "a smiling face"}
+_GLASSES = {" in glasses": "a face with glasses", "": "a face"}  # masks often miss clear ones
+_HEAD, _FACE = np.array([[[-0.22, -0.19], [0.22, 0.25]], [[-0.11, -0.12], [0.11, 0.1]]])  # metres from the nose
 _LEAST = 0.03  # square metres of cloth that tell its fabric
 _LEAD = 0.012  # by which a fabric must beat plain cloth
+
+
+def _person(siglip: SigLIP, face: Tensor, head: Tensor, skirted: bool, glasses: bool) -> str:
+    """Under a hat or sunglasses, a head tells less than a skirt does. `glasses` is whether the map has them."""
+    who = siglip.choose(face, _MOODS, lead=0.002) + siglip.choose(head, _PEOPLE, lead=0.03 * skirted)
+    return who if glasses else who + siglip.choose(face, _GLASSES, lead=0.016)
 
 
 def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int, str]) -> list[Phrase]:
@@ -34,8 +44,8 @@ def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int
     cloth = [label for label in words if label in CLOTH and areas[label] > _LEAST]
     pictures = [region_picture(image, layout.labels == label) for label in cloth]
     if headed := areas[Label.FACE] > 0.004 and pose.known[Joint.NOSE]:
-        head = pose.points[Joint.NOSE] + layout.scale * np.array([[-0.22, -0.19], [0.22, 0.25]])
-        pictures.append(Window(head, (siglip.side,) * 2).cut(image, 255))
+        boxes = (pose.points[Joint.NOSE] + layout.scale * box for box in (_FACE, _HEAD))
+        pictures += [Window(box, (siglip.side,) * 2).cut(image, 255) for box in boxes]
     features = siglip.pictures(pictures or [image])
     for label, feature in zip(cloth, features, strict=False):
         fabric = siglip.choose(feature, FABRICS, "pants" if label == Label.PANTS else NOUNS[label], _LEAD)
@@ -43,6 +53,6 @@ def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int
     if headed and Label.HAIR in words:
         words[Label.HAIR] = f"{siglip.choose(features[-1], _HAIR)} hair"
     colours = {label: basic_name(to_lab(np.median(image[layout.labels == label], 0))) for label in words}
-    skirted = Label.DRESS in tags or Label.SKIRT in tags  # under a hat or sunglasses, a face tells less than that
-    person = [Phrase(Label.FACE, siglip.choose(features[-1], _PEOPLE, lead=0.03 * skirted))] if headed else []
+    skirted, glasses = Label.DRESS in tags or Label.SKIRT in tags, Label.EYEGLASS in words
+    person = [Phrase(Label.FACE, _person(siglip, features[-2], features[-1], skirted, glasses))] if headed else []
     return person + [Phrase(label, text, colours[label]) for label, text in words.items()]

@@ -52,6 +52,10 @@ class Portrait:
         return Portrait(image[..., ::-1].copy(), Layout(labels, surface, pose, float(stored["scale"])), phrases)
 
 
+def kind_of(path: Path) -> str:
+    return path.stem.split("-")[-2]
+
+
 def portrait_paths(folder: Path) -> list[Path]:
     if not (paths := [path for path in shard_paths(folder) if path.stem.endswith("-portrait")]):
         raise InputError(f"{folder} holds no portraits. Run `manikin prepare humanmoe` first.")

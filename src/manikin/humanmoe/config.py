@@ -108,14 +108,19 @@ _PAPER = DiffuserConfig(
 )
 _PART = replace(_PAPER, factor=4, coder_widths=(64, 128, 256), size=(256, 256))
 _TRUNK = DiffuserConfig(
-    duties=("base", "edit", "hands", "upper", "lower"), scales=(280, 420, 420, 420, 420), size=(128, 128)
+    duties=("base", "edit", "hands", "upper", "lower"),
+    scales=(280, 420, 420, 420, 420),
+    size=(160, 224),
+    stem=96,
+    down=(96, 160, 256),
+    up=(160, 96),
+    layers=(1, 1, 4),
 )
 _FACE = DiffuserConfig(
     duties=("face",),
-    scales=(380,),
-    size=(96, 96),
-    down=(64, 128, 160),
-    layers=(1, 1, 2),
+    scales=(480,),
+    size=(144, 144),
+    layers=(1, 2, 2),
     self_attention=(False, False, True),
     steps=10,
     guidance=(1.5, 0.0),

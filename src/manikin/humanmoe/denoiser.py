@@ -110,7 +110,7 @@ class _Layer(nn.Module):
         self.fit = nn.Conv2d(inputs, width, 1) if inputs != width else nn.Identity()
         self.norm, self.time = _norm(width, config), _silent(nn.Linear(config.time_width, 2 * width))
         self.first, self.second = nn.Conv2d(width, width, 3, 1, 1), _silent(nn.Conv2d(width, width, 3, 1, 1))
-        self.then = nn.ModuleList()
+        self.dropout, self.then = nn.Dropout(0), nn.ModuleList()
         if config.self_attention[level]:
             self.then.append(_Attention(width, None, config))
         if config.cross_attention[level]:
@@ -120,7 +120,7 @@ class _Layer(nn.Module):
 
     def forward(self, x: Tensor, context: _Context) -> Tensor:
         x, (gain, shift) = self.fit(x), self.time(context.time)[..., None, None].chunk(2, 1)
-        x = x + self.second(F.silu(shift.addcmul(self.first(self.norm(x)), 1 + gain)))
+        x = x + self.second(self.dropout(F.silu(shift.addcmul(self.first(self.norm(x)), 1 + gain))))
         for step in self.then:
             x = step(x, context)
         return x

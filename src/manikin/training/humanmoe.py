@@ -17,11 +17,12 @@ from manikin.imaging.sheet import contact_sheet
 from manikin.training import losses
 from manikin.training.critic import Critic, CriticConfig, PatchCritic, PatchCriticConfig, contest
 from manikin.training.features import FeatureName, Features, lpips
-from manikin.training.loop import Batch
+from manikin.training.feed import Batch
 from manikin.training.objective import Terms
 
 DROPOUT = 0.1
 _PATCH = 64
+_SHOWN = 12
 _POLISHED = 3  # one example in this many is decoded
 
 
@@ -34,6 +35,8 @@ class Lessons:
     """The step at which the critic joins."""
     withheld: float = 0.01
     """The share of a new denoiser's run for which it gets no parsing, so that it heeds the pose."""
+    dropout: float = 0.1
+    """Of the U-Net's features, without which it would learn a few thousand people by heart."""
 
 
 class HumanMoETask:
@@ -46,6 +49,9 @@ class HumanMoETask:
         self.withheld = lessons.withheld * (not any(p.any() for p in model.denoiser.out.parameters()))
         model.coder.requires_grad_(stage == "autoencoder")
         model.denoiser.requires_grad_(stage != "autoencoder")
+        for layer in model.denoiser.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = lessons.dropout
         self.critic: nn.Module | None = None
         if stage != "denoiser":
             self.features = Features(lessons.features) if lessons.features else None
@@ -57,25 +63,24 @@ class HumanMoETask:
             self.critic = self._judge = fresh.load(start) if start and (start / fresh.name).exists() else fresh
 
     def batch(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        config = self.scenes.config
-        return self.scenes.sample(size, rng) | {
-            "noise": rng.standard_normal(
-                (size, config.channels, *np.array(config.size[::-1]) // config.factor), np.float32
-            ),
-            "times": ((rng.permutation(size) + rng.random(size)) / size * TIMESTEPS).astype(int),
-            "kept": rng.random((3, size)) >= DROPOUT,
-        }
+        return self.scenes.sample(size, rng)
+
+    def _noise(self, batch: Batch) -> Tensor:
+        size, *grid, _ = batch["pose"].shape
+        return torch.randn(size, self.model.config.channels, *grid, device=batch["pose"].device)
 
     def losses(self, model: nn.Module, batch: Batch) -> Terms:
         wanted, trust = signed(batch["picture"]), batch["trust"][:, None]
         if self.stage != "autoencoder":
             return self._diffusion_losses(model, wanted, trust, batch)
-        drawn, latent = model("coder", wanted, batch["labels"], batch["noise"])
+        drawn, latent = model("coder", wanted, batch["labels"], self._noise(batch))
         error = 8 * (drawn - wanted).abs() if self.model.config.guided else (drawn - wanted).square()  # Eq. 2
         return {"reconstruction": error.mean(), "latent": latent} | self._likeness(drawn, wanted, trust, batch)
 
     def _diffusion_losses(self, model: nn.Module, wanted: Tensor, trust: Tensor, batch: Batch) -> Terms:
-        own, noise, times, (text, parsing, pose) = self.model, batch["noise"], batch["times"], batch["kept"]
+        own, noise, size = self.model, self._noise(batch), len(wanted)
+        times = ((torch.randperm(size) + torch.rand(size)) * TIMESTEPS / size).long().clamp(max=TIMESTEPS - 1)
+        times, (text, parsing, pose) = times.to(wanted.device), torch.rand(3, size, device=wanted.device) >= DROPOUT
         conditions = own.conditions(batch).kept(
             text, parsing & (batch["progress"] >= self.withheld), pose, own.empty_text()
         )
@@ -105,14 +110,13 @@ class HumanMoETask:
 
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         assert isinstance(model, Diffuser)
+        batch = {name: column[:_SHOWN] for name, column in batch.items()}
         wanted = signed(batch["picture"])
         if self.stage == "autoencoder":
             drawn = model.coder.decode(model.coder.encode(wanted), batch["labels"])
         else:
-            drawn = model.draw(
-                batch | {"picture": torch.where(batch["hole"][..., None], batch["guide"], batch["picture"])},
-                model.config.sampling,
-            )
+            start = torch.where(batch["hole"][..., None], batch["guide"], batch["picture"])
+            drawn = model.draw(batch | {"picture": start, "noise": self._noise(batch)}, model.config.sampling)
         return contact_sheet(
-            [list(unsigned(row[:12])) for row in (signed(batch["guide"]), drawn, wanted)], model.config.size[1]
+            [list(unsigned(row)) for row in (signed(batch["guide"]), drawn, wanted)], model.config.size[1]
         )

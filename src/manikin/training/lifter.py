@@ -13,7 +13,7 @@ from manikin.body.rig import BUILD, LANDMARKS, load_rig
 from manikin.core.pose import FACE_JOINTS, OPENPOSE_JOINTS, Joint
 from manikin.data.poses import PoseSampler
 from manikin.imaging.sheet import contact_sheet
-from manikin.training.loop import Batch
+from manikin.training.feed import Batch
 
 
 class LifterTask:

@@ -2,11 +2,13 @@
 
 import copy
 import io
+import itertools
 import json
 import pickle
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,10 +28,11 @@ from manikin.core.errors import InputError, WeightsError
 from manikin.core.files import write_atomically
 from manikin.core.weights import Model
 from manikin.formats.pictures import write_picture
+from manikin.training import feed
+from manikin.training.feed import Batch
 from manikin.training.optimiser import Muon
 
 CHECKPOINT_VERSION = 1
-Batch = dict[str, Tensor]
 
 
 class Task(Protocol):
@@ -41,7 +44,10 @@ class Task(Protocol):
     def batch(self, size: int, rng: np.random.Generator) -> dict[str, np.ndarray]: ...
 
     def losses(self, model: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        """Weighted terms, which the loop sums. It adds the `step` and the run's `progress` to the batch."""
+        """Weighted terms, which the loop sums. It adds the `step` and the run's `progress` to the batch.
+
+        Torch's generators are seeded for each step.
+        """
 
     def sheet(self, model: nn.Module, batch: Batch) -> Image.Image:
         """A picture of what the model makes of the batch."""
@@ -69,11 +75,17 @@ class TrainingConfig:
     save_every: float = 120
     """Seconds between checkpoints."""
     device: str = "auto"
+    workers: int = 0
+    """Processes that make batches. With none, a thread does."""
+    reuse: int = 0
+    """With any, steps wait for no batch, but draw examples from this many recent ones on the device."""
 
     def __post_init__(self) -> None:
         lengths = [length for length in (self.minutes, self.steps) if length is not None]
         if not lengths or min(*lengths, self.batch) <= 0:
             raise InputError("Give the run a length with --minutes or --steps. Both, and --batch, must be positive.")
+        if min(self.workers, self.reuse) < 0:
+            raise InputError("--workers and --reuse cannot be negative.")
 
     def optimiser_for(self, model: nn.Module) -> torch.optim.Optimizer:
         if self.optimiser == "adam":
@@ -109,18 +121,15 @@ class Trainer:
         recent: dict[str, list[float]] = defaultdict(list)
         started, saved = time.monotonic() - self.seconds, self.seconds
         with (
+            closing(self._batches()) as batches,
             Progress(console=CONSOLE, disable=not self.accelerator.is_main_process) as bar,
-            ThreadPoolExecutor(1) as loader,
         ):
-            line, coming = (
-                bar.add_task(self.model.name, total=1),
-                loader.submit(self._batch, self.step * config.accumulate + 1),
-            )
+            line = bar.add_task(self.model.name, total=1)
             while (done := config.progress(self.step, self.seconds)) < 1:
                 rate = config.learning_rate * min((self.step + 1) / 40, 1, 0.02 + (1 - done) / 0.6)
                 place = {"step": torch.tensor(self.step), "progress": torch.tensor(done, device=device)}
-                for number in range(self.step * config.accumulate, (self.step + 1) * config.accumulate):
-                    batch, coming = coming.result(), loader.submit(self._batch, number + 2)
+                torch.manual_seed(self._rng(self.step).integers(1 << 62))
+                for batch in itertools.islice(batches, config.accumulate):
                     with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
                         losses = self.task.losses(model, batch | place)
                     total = torch.stack(list(losses.values())).sum()
@@ -151,17 +160,29 @@ class Trainer:
     def _board(self) -> SummaryWriter:
         return SummaryWriter(str(self.folder / "tensorboard"), flush_secs=10)
 
+    def _rng(self, number: int) -> np.random.Generator:
+        return np.random.default_rng([self.config.seed, number, self.accelerator.process_index])
+
     def _batch(self, number: int) -> Batch:
         """Batches depend on nothing but their number, so a resumed run sees the same ones."""
-        rng = np.random.default_rng([self.config.seed, number, self.accelerator.process_index])
-        arrays = self.task.batch(self.config.batch, rng)
-        return {key: torch.from_numpy(array).to(self.accelerator.device) for key, array in arrays.items()}
+        return {key: torch.from_numpy(x) for key, x in self.task.batch(self.config.batch, self._rng(number)).items()}
+
+    def _batches(self) -> Generator[Batch]:
+        config, device = self.config, self.accelerator.device
+        made = feed.made(self._batch, self.step * config.accumulate + 1, config.workers, device)
+        return feed.reused(made, device, config.reuse) if config.reuse else feed.once(made, device)
+
+    @cached_property
+    def _shown(self) -> Batch:
+        return {key: column.to(self.accelerator.device) for key, column in self._batch(0).items()}
 
     @torch.no_grad()
     def _update_average(self) -> None:
         decay = min(self.config.ema, (1 + self.step) / (10 + self.step))
-        for mean, value in zip(self.average.state_dict().values(), self.model.state_dict().values(), strict=True):
-            mean.copy_(mean.lerp(value, 1 - decay) if mean.is_floating_point() else value)
+        means, values = (
+            [x for x in model.state_dict().values() if x.is_floating_point()] for model in (self.average, self.model)
+        )
+        torch._foreach_lerp_(means, values, 1 - decay)
 
     def _form(self) -> str:
         return json.dumps([self.config.stage, asdict(self.average.config)])
@@ -185,7 +206,7 @@ class Trainer:
         for critic in self.players[1:]:
             cast(Model, critic).save(self.folder)
         with torch.inference_mode():
-            sheet = self.task.sheet(self.average, self._batch(0))
+            sheet = self.task.sheet(self.average, self._shown)
         write_picture(sheet, self.folder / "samples.png")
         means = {name: round(float(np.mean(values)), 4) for name, values in recent.items()}
         with (self.folder / "log.jsonl").open("a") as log:

@@ -13,7 +13,7 @@ from manikin.data.example import PERSON, SKIN_OR_FACE, TOP_OR_OUTER, UNKNOWN
 from manikin.data.shards import Shards
 from manikin.imaging.sheet import contact_sheet
 from manikin.perception.network import CROP, Maps
-from manikin.training.loop import Batch
+from manikin.training.feed import Batch
 
 _POINTS = 3000  # pixels of each crop at which classes are scored
 

@@ -117,14 +117,16 @@ def _diffuser(kind: type[Diffuser]) -> Recipe:
                 f"The {kind.name} model has no autoencoder yet. Train that stage first, and --start from it."
             )
         task = HumanMoETask(model, data, stage, LESSONS[preset], start / kind.name if start else None)
-        settings = _published_diffusion(stage, len(task.scenes.paths)) if preset == "paper" else {"batch": 24}
+        settings = (
+            _published_diffusion(stage, len(task.scenes.paths)) if preset == "paper" else {"batch": 24, "ema": 0.999}
+        )
         return Setup(model, task, settings | {"stage": stage})
 
     return recipe
 
 
 LESSONS = {
-    "paper": Lessons(features=None, adversarial=0.5, critic_from=15_000, withheld=0.2),
+    "paper": Lessons(features=None, adversarial=0.5, critic_from=15_000, withheld=0.2, dropout=0),
     "default": Lessons(),
     "tiny": Lessons(features="random", critic_from=0),
 }
@@ -147,4 +149,9 @@ def train(name: str, data: Path, out: Path, start: str | None, variant: Variant,
     model, task, settings = RECIPES[name](
         data, find_weights(None if start == "shipped" else start) if start else None, variant
     )
-    return Trainer(model, task, TrainingConfig(**settings | given), out).run()
+    config = TrainingConfig(**settings | given)
+    if config.reuse and isinstance(task, UMFuseTask):
+        raise InputError(f"The {name} model's batches differ in their number of photos. Leave out --reuse.")
+    if config.workers and isinstance(task, HumanMoETask):
+        task.scenes.preload(config.workers)
+    return Trainer(model, task, config, out).run()

@@ -12,8 +12,8 @@ from manikin.body.fusion import composite, planes, prior_logits
 from manikin.data.tuples import Tuples
 from manikin.imaging.sheet import contact_sheet
 from manikin.training.critic import Critic, CriticConfig, contest
+from manikin.training.feed import Batch
 from manikin.training.flows import FLOW_LOSSES, Truth
-from manikin.training.loop import Batch
 from manikin.training.objective import Comparer, Objective, Terms, over
 from manikin.umfuse.blocks import dilated, displaced, resized
 from manikin.umfuse.config import StageName
