@@ -58,8 +58,8 @@ def test_lengths_follow_the_words():
 
 
 def test_words_without_effect_are_reported():
-    wish = read_prompt("a happy astronaut in a curly red shirt on Mars <b>")
-    assert set(wish.unused) == {"happy", "astronaut", "curly", "mars", "b"}
+    wish = read_prompt("a famous astronaut in a curly red shirt on Mars <b>")
+    assert set(wish.unused) == {"famous", "astronaut", "curly", "mars", "b"}
 
 
 def test_free_wording_finds_a_known_word():

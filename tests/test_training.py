@@ -1,8 +1,10 @@
+import itertools
 import json
 import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from PIL import Image
 
 from manikin import InputError, Manikin
 from manikin.body.lifter import Lifter, LifterConfig
+from manikin.training import feed
 from manikin.training.loop import Trainer, TrainingConfig
 
 
@@ -64,6 +67,34 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
         train(tmp_path / "broken", Upright(dies_after=5), steps=12, save_every=0)
     resumed = train(tmp_path / "broken", Upright(dies_after=7), steps=12)
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+def test_workers_make_the_same_batches(tmp_path):
+    alone, helped = (train(tmp_path / str(workers), Upright(), steps=6, workers=workers) for workers in (0, 2))
+    torch.testing.assert_close(helped.state_dict(), alone.state_dict(), atol=0, rtol=0)
+
+
+def test_steps_reuse_whole_recent_examples_while_the_next_batch_is_made():
+    allowed = threading.Semaphore(1)
+
+    def make(number):
+        allowed.acquire()
+        return {"own": (own := 4 * number + torch.arange(4)), "twice": 2 * own}
+
+    def drawn(count):
+        rows = list(itertools.islice(batches, count))
+        assert all((row["twice"] == 2 * row["own"]).all() for row in rows)
+        return {value for row in rows for value in row["own"].tolist()}
+
+    batches = feed.reused(map(make, itertools.count()), torch.device("cpu"), kept=2)
+    try:
+        assert drawn(100) == {0, 1, 2, 3}
+        allowed.release(2)
+        while max(drawn(1)) < 8:
+            pass
+        assert drawn(100) == set(range(4, 12))
+    finally:
+        allowed.release(9)
 
 
 def train_until_killed(folder, name, count):

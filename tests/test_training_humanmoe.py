@@ -15,9 +15,11 @@ from manikin.core.layout import Layout
 from manikin.core.parsing import Label
 from manikin.core.phrase import Phrase
 from manikin.data.portraits import Portrait
+from manikin.data.subjects import read_subject, reshaped
 from manikin.humanmoe.config import PRESETS
 from manikin.humanmoe.model import Base
 from manikin.imaging.matting import on_white
+from manikin.imaging.ops import look_up, sample
 from manikin.training import recipes
 from manikin.training.humanmoe import HumanMoETask, Lessons
 from manikin.training.loop import Trainer, TrainingConfig
@@ -46,6 +48,35 @@ def test_every_stage_gives_weights_that_generate(cli, portraits):
     assert next(Path("b/face/tensorboard").iterdir()).stat().st_size > 1000
     torch.testing.assert_close(*(Base.load(Path(run)).coder.state_dict() for run in "ab"))
     assert cli("generate", "a red dress", "--weights", "b", "-o", "a.png")[0] == 0
+
+
+def test_a_run_resumes_after_the_shipped_weights_have_changed_shape(portraits, tmp_path):
+    Base(earlier := PRESETS["tiny"]["base"]).save(tmp_path / "earlier")
+    for start, steps in ((str(tmp_path / "earlier"), 1), ("shipped", 2)):
+        model = recipes.train("humanmoe", portraits, tmp_path, start, recipes.Variant(), steps=steps, batch=2)
+    assert model.config == earlier
+    assert [json.loads(line)["step"] for line in (tmp_path / "humanmoe/log.jsonl").read_text().splitlines()] == [1, 2]
+
+
+def test_a_print_that_the_caption_missed_is_named_and_trusted_less(portraits, tmp_path):
+    path = next(portraits.glob(f"{EXAMPLE[0].stem}-*"))
+    portrait = Portrait.read(path)
+    portrait.image[portrait.layout.labels == Label.TOP] = 170, 40, 40
+    portrait.write(tmp_path, "plain", "own")
+    portrait.image[(portrait.layout.labels == Label.TOP) & (np.arange(portrait.layout.size[0]) % 32 < 6)] = 240
+    portrait.write(tmp_path, "striped", "own")
+    plain, striped = (read_subject(path, guided=True) for path in sorted(tmp_path.glob("*.npy")))
+    assert [subject.phrases[0].words for subject in (plain, striped)] == ["plain top", "mottled top"]
+    assert striped.trust[Label.TOP] < plain.trust[Label.TOP]
+
+
+def test_reshaping_moves_the_picture_its_classes_and_its_joints_alike(portraits):
+    layout = Portrait.read(next(portraits.glob(f"{EXAMPLE[0].stem}-*"))).layout
+    places = np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) + 0.5 for side in layout.size)))
+    moved, after = reshaped(places, layout, 0.25, np.random.default_rng(3))
+    assert np.abs(after.pose.points - layout.pose.points).max() > 3
+    np.testing.assert_allclose(sample(moved, after.pose.points[:10]), layout.pose.points[:10], atol=0.5)
+    assert (look_up(layout.labels, moved) == after.labels).mean() > 0.99
 
 
 @pytest.mark.parametrize(("stage", "term"), [("autoencoder", "reconstruction"), ("denoiser", "denoising")])

@@ -73,7 +73,7 @@ def plan(
         )
     if hidden := [look.noun.caption for label, look in wish.looks.items() if label in asked and label not in cloths]:
         notes.append(f"Not in the picture, being covered, out of frame or absent from the map: {', '.join(hidden)}.")
-    phrases = styling.phrases_for(wish, cloths, man, guided) if prompt.strip() else []
+    phrases = styling.phrases_for(wish, cloths, "man" if man else "woman", guided) if prompt.strip() else []
     return Plan(
         prompt, size, window, Brief(layout, phrases, colours_of(cloths), seed, options), cloths, (*wish.notes(), *notes)
     )

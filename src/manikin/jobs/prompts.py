@@ -20,13 +20,14 @@ class Wish:
     """Words of description that belong to no noun."""
     person: str = ""
     bearded: bool = False
+    smiling: bool = False
     build: dict[str, float] = field(default_factory=dict)
     pose: str | None = None
     lacking: set[Label] = field(default_factory=set)
     unused: list[str] = field(default_factory=list)
     guessed: dict[str, str] = field(default_factory=dict)
     sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """The words behind `person`, `bearded`, `build`, `pose` and `lacking`."""
+    """The words behind `person`, `bearded`, `smiling`, `build`, `pose` and `lacking`."""
 
     def look(self, noun: Noun) -> Look:
         return self.looks.setdefault(noun.label, Look(noun))
@@ -151,6 +152,9 @@ class _Reader:
             wish.bearded, self.denied = not self.denied, False
             wish.sources["bearded"] += [term] * wish.bearded
             wish.unused += self._taken() if term == "beard" else []
+        elif term in words.SMILES:
+            wish.smiling, self.denied = not self.denied, False
+            wish.sources["smiling"] += [term] * wish.smiling
         elif term not in KNOWN:
             # It is the noun of the words before it, as in `blue eyes`; but not in `red wedding dress`.
             joined = (

@@ -145,7 +145,9 @@ def phrase_for(look: Look, cloth: Cloth, guided: bool) -> Phrase:
     return Phrase(label, f"{fabric} {look.noun.caption}".strip(), basic_name(cloth.colour))
 
 
-def phrases_for(wish: Wish, cloths: dict[Label, Cloth], man: bool, guided: bool) -> list[Phrase]:
-    person = Phrase(Label.FACE, ("man with a beard" if wish.bearded else "man") if man else "woman")
+def phrases_for(wish: Wish, cloths: dict[Label, Cloth], who: str, guided: bool) -> list[Phrase]:
+    """`who` is `man`, `woman` or `person`."""
+    words = "smiling " * wish.smiling + who + " with a beard" * (wish.bearded and who == "man")
+    person = Phrase(Label.FACE, words)
     worn = sorted(set(cloths) - {Label.FACE, Label.SKIN})
     return [person, *(phrase_for(look_of(wish, label), cloths[label], guided) for label in worn)]

@@ -13,7 +13,7 @@ MAX_PROMPT = 2000
 MODIFIERS = {*words.COLOURS, *words.SHADES, *words.FABRICS, *words.CUTS, *words.BUILDS}
 MODIFIERS |= {*words.HAIR_COLOURS, *words.SKIN_TONES}
 KNOWN = MODIFIERS | {*words.NOUNS, *words.PEOPLE, *words.POSES, *words.LACKING, *words.BEARDS, *words.NEGATIONS}
-KNOWN |= {*words.AFTERWORDS, *words.BREAKS, *words.FILLERS}
+KNOWN |= {*words.SMILES, *words.AFTERWORDS, *words.BREAKS, *words.FILLERS}
 _GUESSABLE = (*words.NOUNS, *words.COLOURS, *words.FABRICS)
 _ALIKE = 0.68  # the cosine from which an unknown word is taken for a known one
 

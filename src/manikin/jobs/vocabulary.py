@@ -156,6 +156,7 @@ POSES = _spelt({
 })  # fmt: skip
 LACKING = _spelt({"bald": L.HAIR, "barefoot|bare feet": L.FOOTWEAR})
 BEARDS = ("beard", "bearded")
+SMILES = ("smile", "smiles", "smiling", "laughing", "happy")
 NEGATIONS = ("no", "not", "without")
 AFTERWORDS = ("with", "in", "is", "are")
 """What follows one of these may describe the garment before it."""

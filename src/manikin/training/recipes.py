@@ -42,11 +42,11 @@ class Setup(NamedTuple):
     """Of `TrainingConfig`, unless the user gives others."""
 
 
-Recipe = Callable[[Path, Path | None, Variant], Setup]
+Recipe = Callable[[Path, Path | None, Path, Variant], Setup]
 
 
 def _single(kind: type[Model], task: Callable[[Path], Task], batch: int) -> Recipe:
-    def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
+    def recipe(data: Path, start: Path | None, out: Path, variant: Variant) -> Setup:
         if variant not in (Variant(), Variant(preset="default")):
             raise InputError(f"The {kind.name} model has one preset, and no stages, backbones or fusion modules.")
         return Setup(kind.load(start) if start else kind(kind.config_class()), task(data), {"batch": batch})
@@ -61,7 +61,7 @@ def _published(stage: StageName, tuples: int) -> dict[str, Any]:
 
 
 def _fused(kind: type[UMFuse]) -> Recipe:
-    def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
+    def recipe(data: Path, start: Path | None, out: Path, variant: Variant) -> Setup:
         preset, stage = variant.preset or "default", variant.stage or "joint"
         if stage not in STAGES:
             raise InputError(f"The {kind.name} model has no stage {stage}. Choose from: {', '.join(STAGES)}.")
@@ -94,11 +94,11 @@ def _published_diffusion(stage: Stage, portraits: int) -> dict[str, Any]:
 
 
 def _diffuser(kind: type[Diffuser]) -> Recipe:
-    def recipe(data: Path, start: Path | None, variant: Variant) -> Setup:
-        stage, own = (
-            cast(Stage, variant.stage or ("denoiser" if start else "autoencoder")),
-            start and (start / kind.name).exists(),
-        )
+    def recipe(data: Path, start: Path | None, out: Path, variant: Variant) -> Setup:
+        stage = cast(Stage, variant.stage or ("denoiser" if start else "autoencoder"))
+        if (out / kind.name / "config.json").exists() and (out / kind.name / "checkpoint.pt").exists():
+            start = out  # a resumed run keeps its shape, whatever the presets and the shipped weights have become
+        own = start and (start / kind.name).exists()
         if stage not in get_args(Stage) or variant.backbone or variant.fusion:
             raise InputError(f"The {kind.name} model takes only a preset, and a stage: {', '.join(get_args(Stage))}.")
         before = (kind if own else Base).load(start) if start else None
@@ -147,7 +147,7 @@ def train(name: str, data: Path, out: Path, start: str | None, variant: Variant,
     given = {key: value for key, value in options.items() if value is not None}
     torch.manual_seed(given.get("seed", 0))
     model, task, settings = RECIPES[name](
-        data, find_weights(None if start == "shipped" else start) if start else None, variant
+        data, find_weights(None if start == "shipped" else start) if start else None, out, variant
     )
     config = TrainingConfig(**settings | given)
     if config.reuse and isinstance(task, UMFuseTask):

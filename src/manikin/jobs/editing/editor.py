@@ -61,7 +61,7 @@ class Editor:
             left = spare if material in wish.looks else looks[label].describe(spare)
             wish.loose = [word for word in wish.loose if word in left]
         wish.unused += [word for look in looks.values() for word in look.said if word in CUTS]
-        wish.disregard("build", "pose", "lacking", *["person", "bearded"] * (Label.HAIR not in labels))
+        wish.disregard("build", "pose", "lacking", *["person", "bearded", "smiling"] * (Label.HAIR not in labels))
         return looks
 
     def cloths(self, sitting: Sitting, looks: dict[Label, Look]) -> dict[Label, Cloth]:
@@ -77,10 +77,9 @@ class Editor:
 
     def brief(self, sitting: Sitting, looks: dict[Label, Look], new: dict[Label, Cloth]) -> Brief:
         cloths, wish = sitting.own_cloths() | new, replace(self.wish, looks=looks)
-        phrases = styling.phrases_for(wish, cloths, wish.person == "man" or wish.bearded, self.moe.guided)
-        return Brief(
-            sitting.layout, phrases[not (wish.person or wish.bearded) :], colours_of(cloths), self.seed, self.options
-        )
+        who = "man" if wish.bearded else wish.person or "person" * wish.smiling
+        phrases = styling.phrases_for(wish, cloths, who, self.moe.guided)[not who :]
+        return Brief(sitting.layout, phrases, colours_of(cloths), self.seed, self.options)
 
     def inpainted(
         self, sitting: Sitting, brief: Brief, hole: np.ndarray, new: dict[Label, Cloth], strength: float
