@@ -29,6 +29,9 @@ _ORDER = (
     Label.EYEGLASS,
 )  # fmt: skip
 _LEG_RINGS = ("thigh", -0.15, 0.1, 0.1), ("knee", -0.36, 0.8, 0.3), ("calf", -0.5, 0.4, 0.5), ("ankle", -0.65, 1.4, 1.3)
+_HANGING = (-0.6, 0.2, 0.5), (1.6, 0.8, 1.25)
+_BUTTONED = (-0.1, 0.04, 0.14, 0.2, 0.42, 0.5), (1.5, 0, -0.1, -0.1, 1.5, 1.7)
+"""Heights, and how wide an open front is at each."""
 _UPPER = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
 
 
@@ -44,7 +47,7 @@ class Cut:
     neck: float = 0.02
     """How far the neckline dips. A collar's is negative."""
     pointed: bool = False
-    """Whether the neckline is a V, or a shoe leaves the instep bare."""
+    """Whether the neckline is a V, an open front meets at a button, or a shoe leaves the instep bare."""
     ease: float = 0.5
     """From 0, which clings, to about 2."""
     flare: float = 0.3
@@ -76,7 +79,7 @@ class Attire:
         shape |= dict(
             zip(
                 ("chest", "waist", "seat", "chest_width", "waist_width"),
-                upper.ease * np.array([0.5, 0.8, 0.3, 0.15, 0.7]),
+                upper.ease * np.array([0.5, 0.8, 0.3, 0.3, 1.1]),
                 strict=True,
             )
         )
@@ -95,7 +98,7 @@ class Attire:
         long = bool(hair and hair.hem < 0.64)
         volume = -0.2 if hair is None else min(hair.flare, 0.5) + 0.25 * long
         shape |= {"long_hair": 1.0 * long, "crown": volume + 0.5 * bool(hat), "hair_sides": volume + 0.6 * long - 0.3}
-        shape |= {"hair_back": volume + 0.2, "brim": hat.flare if hat else 0, "collar": 0.3 * (upper.neck < 0)}
+        shape |= {"hair_back": volume + 0.2, "brim": hat.flare if hat else 0, "collar": 0.2 + 0.6 * (upper.neck < 0)}
         shape |= {name: shape[name] + value for name, value in self.build.items()}
         return Figure(np.array([shape[name] for name in SHAPES]), float(self.hem_line.max()))
 
@@ -133,7 +136,7 @@ def _upper(cut: Cut, legs: bool) -> np.ndarray:
     if cut.sleeve <= 0:
         shoulder = atlas.above(Joint.L_SHOULDER)
         trunk &= (shoulder < -0.13) | (aside < np.interp(shoulder, [-0.13, -0.07, 0], [0.17, 0.135, 0.125]))
-    opening = cut.gap * np.interp(rise, [-0.6, 0.2, 0.5], [1.6, 0.8, 1.25])
+    opening = cut.gap * np.interp(rise, *_BUTTONED if cut.pointed else _HANGING)
     return trunk & ~(_FRONT & (aside < opening)) | _ARMS & (cut.sleeve > _ALONG_PART)
 
 
@@ -173,10 +176,10 @@ def _covered(label: Label, cut: Cut) -> np.ndarray:
         case Label.NECKLACE:
             return _TRUNK & _FRONT & (neck < 0.03) & (np.abs(neck + 0.07 - 18 * aside**2) < 0.004 + 0.07 * aside)
         case Label.NECKWEAR:
-            tails = (
-                _FRONT & (np.abs(aside - 0.04) < 0.038) & (rise > 0.2 + 0.06 * (atlas.rest[..., 0] > 0)) & (neck < 0)
-            )
-            return _TRUNK & ~face_zone() & ((np.abs(neck - 0.025) < 0.06) & (aside < 0.11) | tails)
+            across = atlas.rest[..., 0]
+            tails = _FRONT & (np.abs(across - 0.01 + 0.06 * neck) < 0.055) & (rise > 0.16 + 0.3 * across) & (neck < 0)
+            loop = (neck < 0.13) & (neck > -0.05 + 7 * aside**2)
+            return _TRUNK & ~face_zone() & (loop | tails)
         case Label.GLOVES:
             return _HANDS
         case Label.HAIR:

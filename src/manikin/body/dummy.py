@@ -9,7 +9,7 @@ from manikin.body.rig import LANDMARKS, load_rig
 from manikin.body.solver import Stance
 from manikin.body.warp import figure_fragments
 from manikin.core.layout import Layout, pack_surface
-from manikin.core.parsing import CLOTH, Label, among
+from manikin.core.parsing import CLOTH, Label, Part, among
 from manikin.core.pose import Joint, Pose, Size
 from manikin.imaging.borders import rounded
 from manikin.imaging.noise import smooth_noise
@@ -41,19 +41,21 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     def noise(across: float, down: float) -> np.ndarray:
         return smooth_noise(size, (int(size[0] / scale / across) + 1, int(size[1] / scale / down) + 1), rng)
 
-    smooth, worn = rounded(layout.labels, 0.009 * scale), (*CLOTH, Label.TIE)  # the atlas leaves steps in a cut edge
-    labels = np.where(among(layout.labels, *worn) & among(smooth, *worn), smooth, layout.labels)
+    smooth, worn = rounded(layout.labels, 0.009 * scale), (*CLOTH, Label.TIE, Label.NECKWEAR, Label.SKIN)
+    fingers = dilate(among(layout.parts, Part.L_HAND, Part.R_HAND), 0.015 * scale)
+    cut = among(layout.labels, *worn) & among(smooth, *worn) & ~fingers
+    labels = np.where(cut, smooth, layout.labels)  # the atlas leaves steps in a cut edge
     hair = labels == Label.HAIR
     hanging = dilate(dilate(hair, 0.04 * scale), -0.04 * scale)  # it falls to the shoulders in one piece
     labels[hanging & among(labels, Label.BACKGROUND, *CLOTH) | dilate(hair, mane * scale) & (labels == 0)] = Label.HAIR
     distance, closest = nearest(labels > 0)
     labels = labels.take(closest)
     labels *= distance <= scale * _STANDS_OFF.take(labels) * (
-        1 + 0.15 * noise(0.1, 0.035) + 0.3 * noise(0.15, 0.12)
+        1 + 0.1 * noise(0.1, 0.05) + 0.3 * noise(0.15, 0.14)
     ).clip(0)
     cloth, locks = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
     locks *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
-    drop = cloth * (0.0005 * noise(0.035, 0.2) + 0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
+    drop = cloth * (0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
     labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
     return rounded(labels, 0.0028 * scale)
 

@@ -44,7 +44,7 @@ NOUNS = _spelt({
     "hoodie|sweatshirt": Noun(L.TOP, "sweatshirt", {"neck": -0.02, "ease": 1.2, "hem": -0.02}),
     "jacket|bomber|bomber jacket|anorak": Noun(L.OUTER, "jacket", _JACKET | {"hem": 0.02}),
     "blazer": Noun(L.OUTER, "blazer", _JACKET | {"hem": -0.08, "ease": 0.7}),
-    "suit|tuxedo": Noun(L.OUTER, "suit", _JACKET | {"hem": -0.08, "ease": 0.7, "gap": 0.035}),
+    "suit|tuxedo": Noun(L.OUTER, "suit", _JACKET | {"hem": -0.08, "ease": 0.7, "gap": 0.035, "pointed": True}),
     "cardigan": Noun(L.OUTER, "cardigan", _JACKET | {"hem": -0.05, "neck": 0.02}, "knitted"),
     "vest|waistcoat|gilet": Noun(L.OUTER, "vest", _JACKET | {"sleeve": 0, "ease": 0.5, "hem": 0.03}),
     "coat|overcoat|trench|trench coat|parka|cape|raincoat": Noun(L.OUTER, "coat", _COAT),
@@ -113,7 +113,7 @@ CUTS: dict[str, dict[tuple[Label, ...], Changes]] = _spelt({
     "loose|oversized|baggy": {_WORN: {"ease": 1.6, "flare": 0.8}},
     "flared|boot cut|bootcut|wide|wide-leg|a-line|flowing|full": {(*_SKIRTS, L.PANTS, L.OUTER): {"flare": 1.5}},
     "high-waisted": {(L.SKIRT, L.PANTS, L.LEGGINGS): {"waist": 0.21}},
-    "open|unbuttoned": {(L.OUTER,): {"gap": 0.075}},
+    "open|unbuttoned": {(L.OUTER,): {"gap": 0.075, "pointed": False}},
     "closed|buttoned|zipped": {(L.OUTER,): {"gap": 0}},
 })  # fmt: skip
 FABRICS = _spelt({
