@@ -13,9 +13,11 @@ from manikin.core.parsing import BARE, CLOTH, Label, Part, among
 from manikin.core.phrase import Phrase
 from manikin.core.pose import Joint, mirror_order
 from manikin.formats.pictures import parsing_image
+from manikin.humanmoe.guide import draw_guide
 from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import basic_name, to_lab
+from manikin.imaging.dye import from_bytes
 from manikin.imaging.ops import dilate
 from manikin.jobs.drawing import working_window
 from manikin.jobs.generate import SIZE, plan
@@ -149,3 +151,24 @@ def test_a_garments_name_gives_it_its_marks(manikin):
     assert (marks("plain shirt") - marks("plain top"))[placket].max() > 30
     behind = replace(layout, pose=replace(layout.pose, points=layout.pose.points[mirror_order(Joint)]))
     assert (marks("plain shirt", behind) == marks("plain top", behind))[placket].all()
+
+
+def test_a_hoodie_has_a_hood_beside_the_neck(manikin):
+    def beside(garment):
+        layout = planned(manikin, f"a man in a {garment}").brief.layout
+        x, y = (layout.pose.points[Joint.NECK] + layout.scale * np.array([0.1, -0.1])).astype(int)
+        return layout.labels[y, x]
+
+    assert (beside("hoodie"), beside("sweatshirt")) == (Label.TOP, Label.BACKGROUND)
+
+
+def test_the_guide_gives_a_profile_its_features(manikin):
+    layout = planned(manikin, "a man", "side").brief.layout
+    tint = from_bytes(draw_guide(layout))[layout.labels == Label.FACE, 1]
+    assert (tint > 0.5).sum() > 20  # the lips
+
+
+@pytest.mark.parametrize(("prompt", "words"), [("a smiling man", "smiling man"), ("a man with no smile", "man")])
+def test_a_smile_reaches_the_face_expert(manikin, prompt, words):
+    made = planned(manikin, prompt)
+    assert made.brief.phrases[0] == Phrase(Label.FACE, words) and not made.notes

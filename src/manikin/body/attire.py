@@ -54,6 +54,8 @@ class Cut:
     """Of a skirt, trouser legs, a hat's brim, or hair."""
     gap: float = 0
     """Half the width of an open front."""
+    hood: bool = False
+    """Whether one lies round the neck."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from manikin.imaging.colours import to_lab
 from manikin.imaging.dye import to_bytes, undye
 
 EYES = [Joint.R_EYE, Joint.L_EYE]
+_NARROWEST = 0.042  # metres between the stand-in's eyes. In profile, the far one then lies off the face.
 
 
 def _edges(classes: np.ndarray) -> np.ndarray:
@@ -60,12 +61,13 @@ def _laid_face(layout: Layout) -> np.ndarray:
     """The stand-in with its eyes on the pose's. A turn of the head shifts the nose against them."""
     points, (face, drawn), rest = layout.pose.points, stand_in_face(), load_rig().points[LANDMARKS]
     middle, across = points[EYES].mean(0), points[Joint.L_EYE] - points[Joint.R_EYE]
+    lacking = np.array([max(_NARROWEST * layout.scale - np.linalg.norm(across), 0), 0])
+    middle, across = middle + lacking / 4 * np.sign(points[Joint.NOSE] - middle), across + lacking
+    eyes = middle + np.outer([-0.5, 0.5], across)
     down = np.array([-across[1], across[0]]) / (np.linalg.norm(across) + 0.01 * layout.scale) * 0.8 + (0, 0.3)
     nose = middle + down / np.linalg.norm(down) * layout.scale * (rest[Joint.L_EYE, 1] - rest[Joint.NOSE, 1])
     nose += 0.25 * (points[Joint.NOSE] - nose)
-    pairs = (
-        np.vstack(three).astype(np.float32) - 0.5 for three in ((drawn[EYES], drawn[Joint.NOSE]), (points[EYES], nose))
-    )
+    pairs = (np.vstack(three).astype(np.float32) - 0.5 for three in ((drawn[EYES], drawn[Joint.NOSE]), (eyes, nose)))
     return cv2.warpAffine(face, cv2.getAffineTransform(*pairs), layout.size)
 
 
@@ -79,7 +81,7 @@ def draw_guide(layout: Layout) -> np.ndarray:
     if (
         face.any()
         and pose.known[[Joint.NOSE, *EYES]].all()
-        and pose.points[Joint.L_EYE, 0] > pose.points[Joint.R_EYE, 0]
+        and pose.points[Joint.L_EYE, 0] > pose.points[Joint.R_EYE, 0] - 0.012 * layout.scale
     ):
         neutral += _laid_face(layout) * face[..., None]
     return to_bytes(cv2.GaussianBlur(neutral, (3, 3), 0.6))

@@ -58,6 +58,20 @@ class _Pattern:
         width = np.interp(self.y, [-0.06, -0.005, 0, 0.025, 0.3], [0.03, 0.055, 0.03, 0.07, -0.012])
         return _flap(self._from(_INNER, ~self.arms & (self.side < 0.11)) - width) * self.front * (self.y < 0.3)
 
+    def hood(self) -> np.ndarray:
+        """It lies on the shoulders, and hangs down the back."""
+        if self.facing < 0:
+            return _flap(self.y - 0.17 + 14 * self.x**2) * ~self.arms * (self.facing < -0.6)
+        lining = ramp(self.side, 0.095, 0.07) * ramp(self.y + 0.6 * self.side, 0, -0.015)
+        return (_flap(self.y - 0.035 + 0.25 * self.side + 4 * self.x**2) - 1.3 * lining) * self.front
+
+    def strings(self) -> np.ndarray:
+        return -1.4 * _seam(0.028 + 0.06 * self.y - self.side) * ramp(self.y, 0.19, 0.18) * (self.y > 0.02) * self.front
+
+    def pouch(self) -> np.ndarray:
+        edge = np.maximum(np.abs(self.y - 0.385) - 0.07, self.side - np.interp(self.y, [0.31, 0.41], [0.075, 0.125]))
+        return 0.8 * _seam(edge) * self.front
+
     def cuffs(self) -> np.ndarray:
         return _seam(self._from(BARE, self.arms) - 0.032) * self.arms
 
@@ -109,6 +123,7 @@ _MARKS: dict[str, tuple[Callable[[_Pattern], np.ndarray], ...]] = {
     "blouse": (_P.placket, _P.cuffs, _P.drape),
     "t-shirt": (_P.neckband, _P.cuffs, _P.drape),
     "jacket": (_P.lapels, _P.cuffs, _P.hem, _P.drape),
+    "hoodie": (_P.hood, _P.strings, _P.pouch, _P.cuffs, _P.hem, _P.drape),
     "skirt": (_P.waistband,),
     **dict.fromkeys(("top", "dress", "romper"), (_P.drape,)),
     **dict.fromkeys(("blazer", "suit", "coat"), _TAILORED),

@@ -6,7 +6,7 @@ import numpy as np
 
 from manikin.body.attire import Attire
 from manikin.body.decency import bared
-from manikin.body.dummy import creased, with_bag
+from manikin.body.dummy import creased, with_bag, with_hood
 from manikin.body.lifter import Lifter
 from manikin.body.postures import Posture, euler, posture_turns
 from manikin.body.retarget import stance_for
@@ -70,6 +70,8 @@ def from_attire(
     layout = attire.layout(Stance(stance.turns, camera), window.size)
     if not layout.labels.any():
         raise OffCanvasError
+    if any(cut.hood for cut in attire.cuts.values()):
+        layout = replace(layout, labels=with_hood(layout))
     mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
     layout = replace(layout, labels=creased(layout, rng, mane))
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
