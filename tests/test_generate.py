@@ -162,6 +162,14 @@ def test_a_hoodie_has_a_hood_beside_the_neck(manikin):
     assert (beside("hoodie"), beside("sweatshirt")) == (Label.TOP, Label.BACKGROUND)
 
 
+def test_a_hats_brim_follows_the_words(manikin):
+    def width(hat):
+        layout = planned(manikin, f"a woman in a {hat}", "side").brief.layout
+        return (layout.labels == Label.HEADWEAR).any(0).sum() / layout.scale
+
+    assert width("beanie") + 0.03 < width("fedora") < 0.35 < width("sun hat")
+
+
 def test_the_guide_gives_a_profile_its_features(manikin):
     layout = planned(manikin, "a man", "side").brief.layout
     tint = from_bytes(draw_guide(layout))[layout.labels == Label.FACE, 1]

@@ -51,7 +51,9 @@ class Cut:
     ease: float = 0.5
     """From 0, which clings, to about 2."""
     flare: float = 0.3
-    """Of a skirt, trouser legs, a hat's brim, or hair."""
+    """Of a skirt, trouser legs or hair."""
+    brim: float = 0
+    """How far a hat's stands off its crown."""
     gap: float = 0
     """Half the width of an open front."""
     hood: bool = False
@@ -100,7 +102,7 @@ class Attire:
         long = bool(hair and hair.hem < 0.64)
         volume = -0.2 if hair is None else min(hair.flare, 0.5) + 0.25 * long
         shape |= {"long_hair": 1.0 * long, "crown": volume + 0.5 * bool(hat), "hair_sides": volume + 0.6 * long - 0.3}
-        shape |= {"hair_back": volume + 0.2, "brim": hat.flare if hat else 0, "collar": 0.2 + 0.6 * (upper.neck < 0)}
+        shape |= {"hair_back": volume + 0.2, "brim": 0, "collar": 0.2 + 0.6 * (upper.neck < 0)}
         shape |= {name: shape[name] + value for name, value in self.build.items()}
         return Figure(np.array([shape[name] for name in SHAPES]), float(self.hem_line.max()))
 
@@ -187,7 +189,7 @@ def _covered(label: Label, cut: Cut) -> np.ndarray:
         case Label.HAIR:
             return _hair(cut)
         case Label.HEADWEAR:
-            return head & (eyes > 0.038)
+            return head & (eyes > np.interp(np.abs(ANGLE), [30, 150], [0.033, -0.012]))
         case _:
             lenses = np.hypot((aside - 0.033) / 0.031, (eyes + 0.003) / 0.021) < 1
             return head & (_FRONT & lenses | (np.abs(ANGLE) < 100) & (np.abs(eyes - 0.007) < 0.004))

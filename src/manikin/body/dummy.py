@@ -58,27 +58,3 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     drop = cloth * (0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
     labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
     return rounded(labels, 0.0028 * scale)
-
-
-def with_hood(layout: Layout) -> np.ndarray:
-    """The classes, with the top's hood behind the neck."""
-    points, scale = layout.pose.points, layout.scale
-    ears, hood = points[[Joint.L_EAR, Joint.R_EAR]].mean(0), np.zeros_like(layout.labels)
-    centre = 0.62 * points[Joint.NECK] + 0.38 * ears + (0.6, 0) * (ears - points[Joint.NOSE])
-    shoulders = points[Joint.L_SHOULDER, 0] - points[Joint.R_SHOULDER, 0]
-    cv2.ellipse(hood, (centre.tolist(), (0.15 * scale + 0.28 * abs(shoulders), 0.13 * scale), 0), 1, -1)
-    under = [Label.BACKGROUND, *[Label.SKIN] * bool(shoulders < -0.1 * scale)]  # from behind, it hides the neck
-    return np.where((hood > 0) & among(layout.labels, *under), np.uint8(Label.TOP), layout.labels)
-
-
-def with_bag(layout: Layout) -> np.ndarray:
-    """The classes, with a bag that hangs from the lower hand."""
-    labels, hands = layout.labels.copy(), layout.pose.points[[Joint.L_KNUCKLE, Joint.R_KNUCKLE]]
-    hand, bag = hands[hands[:, 1].argmax()], np.zeros_like(labels)
-    body, handle = [(-0.11, 0.12), (0.11, 0.12), (0.135, 0.33), (-0.135, 0.33)], [(-0.05, 0.12), (0, 0), (0.05, 0.12)]
-    cv2.fillPoly(bag, [(hand + layout.scale * np.array(body)).astype(np.int32)], 1)
-    cv2.polylines(
-        bag, [(hand + layout.scale * np.array(handle)).astype(np.int32)], False, 1, int(0.01 * layout.scale) + 1
-    )
-    labels[bag > 0] = Label.BAG
-    return labels

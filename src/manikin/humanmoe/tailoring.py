@@ -8,7 +8,7 @@ from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.phrase import Phrase
 from manikin.core.pose import Joint
-from manikin.humanmoe.guide import metres_from
+from manikin.humanmoe.guide import EYES, metres_from
 from manikin.imaging.dye import from_bytes, to_bytes
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import blur, ramp, sample
@@ -38,6 +38,9 @@ class _Pattern:
         self.facing = (across[0] * down[1] - across[1] * down[0]) / layout.scale**2
         pixels = np.dstack(np.meshgrid(*map(np.arange, layout.size))) - (left + right) / 2
         self.x, self.y = np.moveaxis(pixels @ np.linalg.pinv([across, down]), 2, 0).astype(np.float32)
+        parts, _, ahead, aside = np.moveaxis(layout.surface, 2, 0)
+        if (middle := (parts == Part.TORSO) & (layout.labels > 0) & (ahead > 128) & (abs(aside - 127.5) < 12)).any():
+            self.x -= np.median(self.x[middle]).clip(-0.08, 0.08)  # a turn takes the chest's middle off the spine
         self.layout, self.rng, self.side = layout, rng, np.abs(self.x)
         self.arms = among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & (layout.surface[..., 1] > 40)
         self.front = ~self.arms * (self.facing > 0.6)
@@ -71,6 +74,11 @@ class _Pattern:
     def pouch(self) -> np.ndarray:
         edge = np.maximum(np.abs(self.y - 0.385) - 0.07, self.side - np.interp(self.y, [0.31, 0.41], [0.075, 0.125]))
         return 0.8 * _seam(edge) * self.front
+
+    def hatband(self) -> np.ndarray:
+        pose, rows = self.layout.pose, np.indices(self.x.shape, np.float32)[0]
+        rise = (pose.points[EYES, 1].mean() - rows) / self.layout.scale
+        return -0.9 * ramp(np.abs(rise - 0.072), 0.014, 0.011) * pose.known[EYES].all()
 
     def cuffs(self) -> np.ndarray:
         return _seam(self._from(BARE, self.arms) - 0.032) * self.arms
@@ -125,6 +133,7 @@ _MARKS: dict[str, tuple[Callable[[_Pattern], np.ndarray], ...]] = {
     "jacket": (_P.lapels, _P.cuffs, _P.hem, _P.drape),
     "hoodie": (_P.hood, _P.strings, _P.pouch, _P.cuffs, _P.hem, _P.drape),
     "skirt": (_P.waistband,),
+    "hat": (_P.hatband,),
     **dict.fromkeys(("top", "dress", "romper"), (_P.drape,)),
     **dict.fromkeys(("blazer", "suit", "coat"), _TAILORED),
     **dict.fromkeys(("sweater", "sweatshirt"), _KNIT),

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from manikin.body.accessories import with_bag, with_hat, with_hood
 from manikin.body.attire import Attire
 from manikin.body.decency import bared
-from manikin.body.dummy import creased, with_bag, with_hood
+from manikin.body.dummy import creased
 from manikin.body.lifter import Lifter
 from manikin.body.postures import Posture, euler, posture_turns
 from manikin.body.retarget import stance_for
@@ -61,17 +62,17 @@ def from_attire(
     attire: Attire, stance: Stance, size: Size, bag: bool, rng: np.random.Generator
 ) -> tuple[Window, Layout]:
     figure, scale = attire.figure(), stance.camera.scale
-    box = (
-        point_box(stance.project(load_rig(), figure.shape)[figure.vertices(), :2])
-        + np.array([[-0.1], [0.1]]) * scale * bag
-    )
-    window = _window(box, scale, size)
+    brim = max(cut.brim for cut in attire.cuts.values())
+    box = point_box(stance.project(load_rig(), figure.shape)[figure.vertices(), :2])
+    window = _window(box + np.array([[-1], [1]]) * scale * max(0.1 * bag, brim), scale, size)
     camera = stance.camera.zoomed(window.zoom[0], -window.zoom * window.box[0])
     layout = attire.layout(Stance(stance.turns, camera), window.size)
     if not layout.labels.any():
         raise OffCanvasError
     if any(cut.hood for cut in attire.cuts.values()):
         layout = replace(layout, labels=with_hood(layout))
+    if brim:
+        layout = replace(layout, labels=with_hat(layout, brim))
     mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
     layout = replace(layout, labels=creased(layout, rng, mane))
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
