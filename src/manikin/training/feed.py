@@ -17,8 +17,8 @@ def made(make: Callable[[int], Batch], first: int, workers: int, device: torch.d
     if not workers:
         return map(make, itertools.count(first))
     numbers, pinned = range(first, 1 << 62), device.type == "cuda"
-    options: dict[str, Any] = {"num_workers": workers, "multiprocessing_context": "fork", "pin_memory": pinned}
-    return iter(DataLoader(cast(Any, numbers), batch_size=None, collate_fn=make, **options))
+    options: dict[str, Any] = {"collate_fn": make, "multiprocessing_context": "fork", "pin_memory": pinned}
+    return iter(DataLoader(cast(Any, numbers), batch_size=None, num_workers=workers, **options))
 
 
 def once(batches: Iterator[Batch], device: torch.device) -> Generator[Batch]:
