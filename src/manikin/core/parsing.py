@@ -49,7 +49,7 @@ PALETTE = np.array(
 
 TOPS = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
 BOTTOMS = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.DRESS, Label.ROMPERS)
-CLOTH = (*TOPS, *BOTTOMS)
+CLOTH = tuple(dict.fromkeys(TOPS + BOTTOMS))
 BARE = (Label.SKIN, Label.FACE)
 DRAPED = (Label.SKIRT, Label.DRESS, Label.OUTER, Label.TOP)
 """Classes that may hang round both legs."""
