@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 import torch
 
+from manikin.core.parsing import Label
 from manikin.humanmoe.compose import compose
 from manikin.humanmoe.config import PRESETS, Sampling
 from manikin.humanmoe.denoiser import Conditions
 from manikin.humanmoe.diffusion import ddim, guided, noised, schedule
 from manikin.humanmoe.model import Base
+from manikin.humanmoe.neutral import calmed
 from manikin.imaging.colours import to_lab
 from manikin.imaging.dye import dye, from_bytes, to_bytes, undye
 from manikin.training.recipes import LESSONS, _published_diffusion
@@ -112,3 +114,14 @@ def test_a_mask_steps_off_an_edge_and_is_pasted_if_it_cannot(scene):
     moved = compose(target, source, mask)
     assert moved.blended and not (moved.seam == compose(np.full_like(target, 120), source, mask).seam).all()
     assert not compose(np.random.default_rng(0).integers(256, size=target.shape, dtype=np.uint8), source, mask).blended
+
+
+def test_speckle_leaves_smooth_cloth_and_its_folds_stay():
+    labels = np.repeat(np.uint8([Label.TOP, Label.TOP, Label.TOP, Label.HAIR]), 40)[None].repeat(60, 0)
+    neutral = np.zeros((60, 160, 3), np.float32)
+    neutral[..., 0] = 0.4 * np.sin(np.arange(160) / 5)
+    neutral[:, 80:, 0] += np.random.default_rng(0).normal(0, 1.5, (60, 80))
+    picture = to_bytes(neutral)
+    result = calmed(picture, labels, [Label.TOP], 400)
+    assert from_bytes(result)[:, 90:120, 0].std() < 0.6
+    assert np.abs(result.astype(int) - picture)[:, :50].max() <= 1 and (result == picture)[:, 120:].all()

@@ -1,5 +1,6 @@
 """A photo with each region's colour taken out, which is what a guided model learns to draw."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +9,7 @@ import numpy as np
 from manikin.core.parsing import BARE, CLOTH, Label, among
 from manikin.imaging.borders import blur_within
 from manikin.imaging.colours import to_lab
-from manikin.imaging.dye import to_bytes, undye
+from manikin.imaging.dye import from_bytes, to_bytes, undye
 from manikin.imaging.ops import blur, dilate, ramp, spread
 from manikin.imaging.strays import strays
 
@@ -17,6 +18,7 @@ MATERIAL = np.arange(len(Label), dtype=np.uint8)
 MATERIAL[Label.FACE] = Label.SKIN
 _BOLDEST = 1.25  # the deviation beyond which cloth shows a print rather than folds
 _EVENING = 0.7  # the share of sun and shade that is taken out
+_BUSIEST = 0.42  # the local deviation of fine detail in smooth cloth
 
 
 class Neutral(NamedTuple):
@@ -51,3 +53,12 @@ def neutralise(image: np.ndarray, labels: np.ndarray, scale: float) -> Neutral:
     near = ramp(blur((labels > 0).astype(np.float32), 0.008 * scale), 0, 0.3)
     picture = to_bytes(spread(neutral, weight) * near[..., None])
     return Neutral(picture, colours[MATERIAL], boldness[MATERIAL])
+
+
+def calmed(picture: np.ndarray, labels: np.ndarray, smooth: Iterable[Label], scale: float) -> np.ndarray:
+    """A drawn neutral picture without the patches of speckle that a small model leaves on `smooth` classes."""
+    neutral, own = from_bytes(picture), among(labels, *smooth)
+    weight = own.astype(np.float32)
+    detail = neutral - blur_within(neutral.clip(-1.2, 1.2), weight, 0.02 * scale)
+    swing = np.sqrt(blur_within(detail**2, weight, 0.012 * scale).sum(2, keepdims=True).clip(1e-6))
+    return np.where(own[..., None], to_bytes(neutral - detail * (1 - _BUSIEST / swing).clip(0)), picture)

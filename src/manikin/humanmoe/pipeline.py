@@ -12,13 +12,14 @@ import torch
 from manikin.core.devices import fast_dtype
 from manikin.core.errors import WeightsError
 from manikin.core.layout import Layout
-from manikin.core.parsing import among
+from manikin.core.parsing import Label, among
 from manikin.core.phrase import Phrase
 from manikin.core.weights import SHIPPED
 from manikin.core.window import Box, Window, mask_box
 from manikin.humanmoe.compose import compose
 from manikin.humanmoe.config import Component, Condition, Duty, Sampling
 from manikin.humanmoe.model import DIFFUSERS, Diffuser, Scene, unsigned
+from manikin.humanmoe.neutral import calmed
 from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES, find, windows
 from manikin.imaging.ops import dilate
@@ -109,8 +110,11 @@ class HumanMoE:
         (window,) = self._windows("base", [mask_box(brief.layout.labels > 0)], brief)
         (drawn,) = self._run([self._scene("base", window, brief, None)], brief, self.sampling("base", brief))
         picture = _laid(drawn, window, brief.layout)
-        told = self.guided and "text" not in brief.omit
-        return tailored(picture, brief.layout, brief.phrases, brief.seed) if told else picture
+        if not self.guided or "text" in brief.omit:
+            return picture
+        smooth = [Label.SKIN, *(phrase.label for phrase in brief.phrases if phrase.words.startswith("plain"))]
+        picture = calmed(picture, brief.layout.labels, smooth, brief.layout.scale)
+        return tailored(picture, brief.layout, brief.phrases, brief.seed)
 
     def consult(
         self, components: Collection[Component], brief: Brief, picture: np.ndarray | None, strength: float = _REFINING
