@@ -110,19 +110,18 @@ _PART = replace(_PAPER, factor=4, coder_widths=(64, 128, 256), size=(256, 256))
 _TRUNK = DiffuserConfig(
     duties=("base", "edit", "hands", "upper", "lower"),
     scales=(280, 420, 420, 420, 420),
-    size=(160, 224),
-    layers=(2, 2, 5),
+    size=(128, 128),
 )
 _FACE = DiffuserConfig(
     duties=("face",),
-    scales=(480,),
-    size=(144, 144),
+    scales=(380,),
+    size=(96, 96),
     down=(64, 128, 160),
-    layers=(2, 2, 3),
+    layers=(1, 1, 2),
     self_attention=(False, False, True),
     steps=10,
-    guidance=(1.5, 0.0),
-    temperature=0.7,
+    guidance=(2.0, 0.0),
+    temperature=0.55,
 )
 
 
@@ -134,8 +133,8 @@ _TINY: dict[str, Any] = {
     "up": (16, 16),
     "steps": 2,
 }
-_TINY_TRUNK = replace(_TRUNK, scales=(70, 105, 105, 105, 105), layers=(1, 1, 3), **_TINY)
-_TINY_FACE = replace(_FACE, scales=(95,), layers=(1, 1, 2), **_TINY)
+_TINY_TRUNK = replace(_TRUNK, scales=(70, 105, 105, 105, 105), **_TINY)
+_TINY_FACE = replace(_FACE, scales=(95,), **_TINY)
 
 
 PRESETS: dict[PresetName, dict[Duty, DiffuserConfig]] = {
