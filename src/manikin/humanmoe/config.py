@@ -1,7 +1,7 @@
 """Human-MoE's forms and sizes. The command line reads these, so they import nothing heavy."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from manikin.core.errors import InputError
 from manikin.core.presets import PresetName
@@ -108,9 +108,7 @@ _PAPER = DiffuserConfig(
 )
 _PART = replace(_PAPER, factor=4, coder_widths=(64, 128, 256), size=(256, 256))
 _TRUNK = DiffuserConfig(
-    duties=("base", "edit", "hands", "upper", "lower"),
-    scales=(280, 420, 420, 420, 420),
-    size=(128, 128),
+    duties=("base", "edit", "hands", "upper", "lower"), scales=(280, 420, 420, 420, 420), size=(128, 128)
 )
 _FACE = DiffuserConfig(
     duties=("face",),
@@ -125,16 +123,11 @@ _FACE = DiffuserConfig(
 )
 
 
-_TINY: dict[str, Any] = {
-    "size": (32, 32),
-    "coder_widths": (16,) * 3,
-    "stem": 16,
-    "down": (16,) * 3,
-    "up": (16, 16),
-    "steps": 2,
-}
-_TINY_TRUNK = replace(_TRUNK, scales=(70, 105, 105, 105, 105), **_TINY)
-_TINY_FACE = replace(_FACE, scales=(95,), **_TINY)
+def _tiny(config: DiffuserConfig) -> DiffuserConfig:
+    scales, widths = tuple(scale / 4 for scale in config.scales), (16,) * 3
+    return replace(
+        config, scales=scales, size=(32, 32), coder_widths=widths, stem=16, down=widths, up=(16, 16), steps=2
+    )
 
 
 PRESETS: dict[PresetName, dict[Duty, DiffuserConfig]] = {
@@ -147,5 +140,5 @@ PRESETS: dict[PresetName, dict[Duty, DiffuserConfig]] = {
         "lower": replace(_PART, duties=("lower",)),
     },
     "default": {duty: _FACE if duty == "face" else _TRUNK for duty in get_args(Duty)},
-    "tiny": {duty: _TINY_FACE if duty == "face" else _TINY_TRUNK for duty in get_args(Duty)},
+    "tiny": {duty: _tiny(_FACE if duty == "face" else _TRUNK) for duty in get_args(Duty)},
 }

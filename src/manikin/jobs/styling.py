@@ -70,10 +70,8 @@ def tailor(wish: Wish, man: bool, rng: np.random.Generator) -> Attire:
         if Label.TOP in cuts:
             cuts[Label.TOP] = replace(cuts[Label.TOP], hem=max(cuts[Label.TOP].hem, waist - 0.01))
     build = {"masculine": 1.1, "weight": -0.1} if man else {"masculine": -0.5, "weight": -0.2}
-    build |= {name: rng.normal(-0.25, 0.12) for name in ("hips", "shoulders", "muscle")} | {
-        "head": 0.35,
-        "neck_length": -0.5,
-    }
+    build |= {name: rng.normal(-0.25, 0.12) for name in ("hips", "shoulders", "muscle")}
+    build |= {"head": 0.35, "neck_length": -0.5}
     return Attire(cuts, build | wish.build)
 
 
