@@ -14,10 +14,11 @@ from manikin.body.solver import scale_of
 from manikin.core.layout import Layout
 from manikin.core.parsing import Label
 from manikin.core.phrase import Phrase
+from manikin.core.weights import SHIPPED
 from manikin.data.portraits import Portrait
 from manikin.data.subjects import read_subject, reshaped
 from manikin.humanmoe.config import PRESETS
-from manikin.humanmoe.model import Base
+from manikin.humanmoe.model import Base, signed
 from manikin.imaging.matting import on_white
 from manikin.imaging.ops import look_up, sample
 from manikin.training import recipes
@@ -191,3 +192,11 @@ def test_two_processes_train_one_model(portraits, tmp_path):
     assert [json.loads(line)["step"] for line in (tmp_path / "two/humanmoe/log.jsonl").read_text().splitlines()] == [3]
     ours, theirs = (model.coder.widen.weight.half() for model in (one, Base.load(tmp_path / "two")))
     assert 0 < (ours - theirs).abs().max() < 0.01  # the same start, and the second process's batches as well
+
+
+def test_dropout_acts_only_in_training(portraits, tmp_path):
+    model, task, _ = recipes.RECIPES["face"](portraits, SHIPPED, tmp_path, recipes.Variant(dropout=0.5))
+    batch = {name: torch.from_numpy(x) for name, x in task.batch(2, np.random.default_rng(0)).items()}
+    inputs = model.coder.encode(signed(batch["picture"])), torch.tensor([500, 500]), model.conditions(batch)
+    assert not model.train().denoiser(*inputs).equal(model.denoiser(*inputs))
+    assert model.eval().denoiser(*inputs).equal(model.denoiser(*inputs))

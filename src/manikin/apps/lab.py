@@ -111,6 +111,7 @@ def train(
     preset: PresetName | None = None,
     backbone: BackboneName | None = None,
     fusion: FusionName | None = None,
+    dropout: Annotated[float, Parameter(validator=validators.Number(gte=0, lt=1))] = 0,
     workers: int = 0,
     reuse: int = 0,
     seed: int = 0,
@@ -129,12 +130,13 @@ def train(
         preset: The size, when it starts from random weights.
         backbone: For umfuse and mix, the single-view network. One that the starting weights lack starts at random.
         fusion: The fusion module, likewise.
+        dropout: For Human-MoE's models, the share of features dropped. It is for runs long enough to overfit.
         workers: Processes that make batches, for a GPU. Not on Windows.
         reuse: Keep this many batches on the device and draw from them, so that steps never wait for the workers.
     """
     from manikin.training import recipes
 
-    variant = recipes.Variant(stage=stage, preset=preset, backbone=backbone, fusion=fusion)
+    variant = recipes.Variant(stage=stage, preset=preset, backbone=backbone, fusion=fusion, dropout=dropout)
     options = {"minutes": minutes, "steps": steps, "batch": batch, "learning_rate": learning_rate, "seed": seed}
     recipes.train(model, data, out, start, variant, **options, workers=workers, reuse=reuse, device=device)
 

@@ -35,8 +35,8 @@ class Lessons:
     """The step at which the critic joins."""
     withheld: float = 0.01
     """The share of a new denoiser's run for which it gets no parsing, so that it heeds the pose."""
-    dropout: float = 0.1
-    """Of the U-Net's features, without which it would learn a few thousand people by heart."""
+    dropout: float = 0
+    """Of the U-Net's features."""
 
 
 class HumanMoETask:

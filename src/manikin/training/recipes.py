@@ -33,6 +33,7 @@ class Variant:
     preset: PresetName | None = None
     backbone: BackboneName | None = None
     fusion: FusionName | None = None
+    dropout: float = 0
 
 
 class Setup(NamedTuple):
@@ -48,7 +49,7 @@ Recipe = Callable[[Path, Path | None, Path, Variant], Setup]
 def _single(kind: type[Model], task: Callable[[Path], Task], batch: int) -> Recipe:
     def recipe(data: Path, start: Path | None, out: Path, variant: Variant) -> Setup:
         if variant not in (Variant(), Variant(preset="default")):
-            raise InputError(f"The {kind.name} model has one preset, and no stages, backbones or fusion modules.")
+            raise InputError(f"The {kind.name} model has one preset, and no stage, backbone, fusion or dropout.")
         return Setup(kind.load(start) if start else kind(kind.config_class()), task(data), {"batch": batch})
 
     return recipe
@@ -65,6 +66,8 @@ def _fused(kind: type[UMFuse]) -> Recipe:
         preset, stage = variant.preset or "default", variant.stage or "joint"
         if stage not in STAGES:
             raise InputError(f"The {kind.name} model has no stage {stage}. Choose from: {', '.join(STAGES)}.")
+        if variant.dropout:
+            raise InputError(f"The {kind.name} model has no dropout. Leave it out.")
         if start is None:
             before = kind(PRESETS[preset])
         else:  # a first Mix&Match model starts from a re-posing one
@@ -116,7 +119,8 @@ def _diffuser(kind: type[Diffuser]) -> Recipe:
             raise InputError(
                 f"The {kind.name} model has no autoencoder yet. Train that stage first, and --start from it."
             )
-        task = HumanMoETask(model, data, stage, LESSONS[preset], start / kind.name if start else None)
+        lessons = replace(LESSONS[preset], dropout=variant.dropout)
+        task = HumanMoETask(model, data, stage, lessons, start / kind.name if start else None)
         settings = (
             _published_diffusion(stage, len(task.scenes.paths)) if preset == "paper" else {"batch": 24, "ema": 0.999}
         )
@@ -126,7 +130,7 @@ def _diffuser(kind: type[Diffuser]) -> Recipe:
 
 
 LESSONS = {
-    "paper": Lessons(features=None, adversarial=0.5, critic_from=15_000, withheld=0.2, dropout=0),
+    "paper": Lessons(features=None, adversarial=0.5, critic_from=15_000, withheld=0.2),
     "default": Lessons(),
     "tiny": Lessons(features="random", critic_from=0),
 }
