@@ -13,6 +13,7 @@ from manikin.core.parsing import BARE, CLOTH, Label, Part, among
 from manikin.core.phrase import Phrase
 from manikin.core.pose import Joint, mirror_order
 from manikin.formats.pictures import parsing_image
+from manikin.humanmoe.colouring import colour_map
 from manikin.humanmoe.guide import draw_guide
 from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES
@@ -168,6 +169,23 @@ def test_a_hats_brim_follows_the_words(manikin):
         return (layout.labels == Label.HEADWEAR).any(0).sum() / layout.scale
 
     assert width("beanie") + 0.03 < width("fedora") < 0.35 < width("sun hat")
+
+
+def test_sandals_bare_the_foot(manikin):
+    def bare(shoes):
+        layout = planned(manikin, f"a woman in shorts and {shoes}").brief.layout
+        return (layout.labels[among(layout.parts, Part.L_FOOT, Part.R_FOOT) & (layout.labels > 0)] == Label.SKIN).mean()
+
+    assert bare("shoes") + 0.2 < bare("sandals") < 0.8
+
+
+def test_leather_gleams_on_its_ridges_alone(manikin):
+    made = planned(manikin, "a man in a black leather jacket")
+    layout = made.brief.layout
+    folds = np.sin(np.indices(layout.labels.shape, np.float32)[0] / 4)
+    gleam = colour_map(layout, made.cloths, folds, 0)[..., 0] - made.cloths[Label.OUTER].colour[0]
+    jacket = layout.labels == Label.OUTER
+    assert gleam[jacket & (folds > 0.9)].mean() > 10 and np.abs(gleam[jacket & (folds < 0)]).mean() < 0.1
 
 
 def test_the_guide_gives_a_profile_its_features(manikin):

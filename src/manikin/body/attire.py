@@ -56,6 +56,8 @@ class Cut:
     """How far a hat's stands off its crown."""
     gap: float = 0
     """Half the width of an open front."""
+    straps: bool = False
+    """Whether a shoe is no more than a sole and straps."""
     hood: bool = False
     """Whether one lies round the neck."""
 
@@ -172,7 +174,10 @@ def _covered(label: Label, cut: Cut) -> np.ndarray:
             return _TRUNK & (rise < cut.waist) & (rise > cut.hem)
         case Label.FOOTWEAR | Label.SOCKS:
             ankle = atlas.rest[..., 2] - load_rig().points[Joint.L_ANKLE - len(Joint), 2]
-            return legs & (rise < cut.hem) & ~(cut.pointed & (atlas.above(Joint.L_ANKLE) > -0.03) & (ankle > -0.02))
+            height = atlas.above(Joint.L_ANKLE)
+            bare = cut.pointed & (height > -0.03) & (ankle > -0.02)
+            bare |= cut.straps & (height > -0.058) & (np.abs(ankle - 0.09) > 0.018) & (np.abs(height - 0.005) > 0.008)
+            return legs & (rise < cut.hem) & ~bare
         case Label.BELT:
             return _TRUNK & (np.abs(rise - cut.waist + 0.015) < 0.017)
         case Label.TIE:

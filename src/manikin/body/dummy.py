@@ -47,6 +47,7 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     labels = np.where(cut, smooth, layout.labels)  # the atlas leaves steps in a cut edge
     hair = labels == Label.HAIR
     hanging = dilate(dilate(hair, 0.04 * scale), -0.04 * scale)  # it falls to the shoulders in one piece
+    hanging &= (labels == 0) | (layout.surface[..., 2] < 235)  # but its locks do not meet on the chest
     labels[hanging & among(labels, Label.BACKGROUND, *CLOTH) | dilate(hair, mane * scale) & (labels == 0)] = Label.HAIR
     distance, closest = nearest(labels > 0)
     labels = labels.take(closest)

@@ -12,6 +12,7 @@ from manikin.humanmoe.guide import border_depth, limb_depth
 from manikin.imaging.ops import blur, dilate, ramp
 from manikin.imaging.patterns import PATTERNS, Cloth, printed
 
+_GLEAM = np.array([95, 0, -2], np.float32)
 _ARMS = {
     Part.L_ARM: [Joint.L_SHOULDER, Joint.L_ELBOW, Joint.L_WRIST],
     Part.R_ARM: [Joint.R_SHOULDER, Joint.R_ELBOW, Joint.R_WRIST],
@@ -55,6 +56,9 @@ def colour_map(layout: Layout, cloths: Mapping[Label, Cloth], folds: np.ndarray,
     for label, cloth in prints.items():
         own = layout.labels == label
         colours[own] = printed(cloth, places[own], layout.scale, np.random.default_rng([seed, label]))
+    if (shiny := among(layout.labels, *(label for label, cloth in cloths.items() if cloth.pattern == "leather"))).any():
+        ridges = blur(folds, 0.003 * layout.scale) - 0.75 * blur(folds, 0.03 * layout.scale)
+        colours[shiny] += 0.3 * ramp(ridges[shiny, None], 0.1, 1.1) ** 2 * (_GLEAM - colours[shiny])
     return colours
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, CLOTH, Label, Part, among
 from manikin.humanmoe.guide import limb_depth
-from manikin.imaging.ops import blur, dilate, feathered
+from manikin.imaging.ops import blur, dilate, feathered, ramp
 
 _LAYERS = (
     (*BARE, Label.LEGGINGS, Label.SOCKS),
@@ -33,14 +33,17 @@ def lit(folds: np.ndarray, layout: Layout) -> np.ndarray:
         folds[labels == label, 0] = (own - np.median(own)) * np.clip(_USUAL[label] / (own.std() + 1e-3), 1, 1.7)
     features = (folds[..., 0] - blur(folds[..., 0], 0.02 * scale)).clip(max=0)  # a small model leaves eyes pale
     folds[..., 0] += 0.6 * features * feathered(dilate(labels == Label.FACE, -0.005 * scale), 0.004 * scale)
+    face, skin = (blur((labels == label).astype(np.float32), 0.007 * scale) for label in (Label.FACE, Label.SKIN))
+    jaw = ramp(face * skin, 0.02, 0.15) * among(labels, *BARE)  # where two drawings meet, and the chin shades the neck
+    shade = 1.2 * np.roll(face, int(0.012 * scale), 0) * skin * among(labels, *BARE)
+    folds[..., 0] += jaw * (blur(folds[..., 0], 0.005 * scale) - folds[..., 0]) - shade
     depth = limb_depth(layout).clip(max=_ROUNDNESS)
-    height = blur(np.sqrt(depth * (2 * _ROUNDNESS - depth)), 0.012 * scale)
-    across, down = (cv2.Sobel(height, -1, *axis) * (scale / 8) for axis in ((1, 0), (0, 1)))
+    height = np.sqrt(depth * (2 * _ROUNDNESS - depth))
+    across, down = (blur(cv2.Sobel(height, -1, *axis), 0.012 * scale) * (scale / 8) for axis in ((1, 0), (0, 1)))
     lamp = (0.8 + 0.42 * across + 0.3 * down) / np.sqrt(1 + across**2 + down**2)
 
-    arms = among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & (layout.surface[..., 1] > 90) | among(
-        layout.parts, Part.L_HAND, Part.R_HAND
-    )
+    arms = among(layout.parts, Part.L_ARM, Part.R_ARM) * ramp(layout.surface[..., 1].astype(np.float32), 50, 140)
+    arms += among(layout.parts, Part.L_HAND, Part.R_HAND)
     layers, inside = _HEIGHT.take(labels) + 2 * arms, (labels > 0).astype(np.float32)
     around, weight = (
         np.roll(blur(x, 0.009 * scale), (int(0.008 * scale), int(0.003 * scale)), (0, 1))

@@ -1,6 +1,7 @@
 """Lapels, collars, cuffs, buttons and pockets, which a small model leaves out. The experts then work them in."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -48,6 +49,12 @@ class _Pattern:
     def _from(self, classes: Iterable[Label], where: np.ndarray) -> np.ndarray:
         return metres_from(among(self.layout.labels, *classes) & where, self.layout.scale)
 
+    @cached_property
+    def _from_eyes(self) -> np.ndarray:
+        """(2, H, W) metres across and down."""
+        eyes = self.layout.pose.points[EYES].mean(0)
+        return (np.indices(self.x.shape)[::-1] - eyes[:, None, None]).astype(np.float32) / self.layout.scale
+
     def _neck(self) -> np.ndarray:
         return self._from(BARE, ~self.arms & (self.side < 0.11) & (self.y < 0.2))
 
@@ -76,9 +83,20 @@ class _Pattern:
         return 0.8 * _seam(edge) * self.front
 
     def hatband(self) -> np.ndarray:
-        pose, rows = self.layout.pose, np.indices(self.x.shape, np.float32)[0]
-        rise = (pose.points[EYES, 1].mean() - rows) / self.layout.scale
-        return -0.9 * ramp(np.abs(rise - 0.072), 0.014, 0.011) * pose.known[EYES].all()
+        return -0.9 * ramp(np.abs(self._from_eyes[1] + 0.072), 0.014, 0.011)
+
+    def strands(self) -> np.ndarray:
+        """They fan out from a parting, and fall."""
+        across, down = self._from_eyes
+        fan = 1 + 3 * np.sqrt((down + 0.13).clip(0, 0.25))
+        places = np.dstack([128 + 900 * (across - 0.01) / fan, 30 + 250 * down])
+        fine, locks = (smooth_noise((256, 256), cells, self.rng) for cells in ((150, 10), (40, 8)))
+        return sample(0.2 * fine + 0.2 * locks, places.astype(np.float32)) * (0.5 + 0.8 * ramp(down, 0, 0.15))
+
+    def soles(self) -> np.ndarray:
+        shoes, reach = self.layout.labels == Label.FOOTWEAR, max(round(0.022 * self.layout.scale), 1)
+        above = blur((shoes & np.roll(self.layout.labels > 0, -reach, 0)).astype(np.float32), 0.002 * self.layout.scale)
+        return 2.2 * (1 - above) - 7 * above * (1 - above)
 
     def cuffs(self) -> np.ndarray:
         return _seam(self._from(BARE, self.arms) - 0.032) * self.arms
@@ -134,6 +152,9 @@ _MARKS: dict[str, tuple[Callable[[_Pattern], np.ndarray], ...]] = {
     "hoodie": (_P.hood, _P.strings, _P.pouch, _P.cuffs, _P.hem, _P.drape),
     "skirt": (_P.waistband,),
     "hat": (_P.hatband,),
+    "straight hair": (_P.strands,),
+    "wavy hair": (_P.strands,),
+    "sneakers": (_P.soles,),
     **dict.fromkeys(("top", "dress", "romper"), (_P.drape,)),
     **dict.fromkeys(("blazer", "suit", "coat"), _TAILORED),
     **dict.fromkeys(("sweater", "sweatshirt"), _KNIT),
@@ -148,7 +169,7 @@ def tailored(picture: np.ndarray, layout: Layout, phrases: Iterable[Phrase], see
         return picture
     pattern, light = _Pattern(layout, np.random.default_rng(seed)), np.zeros(layout.labels.shape, np.float32)
     for phrase in phrases:
-        for mark in _MARKS.get(phrase.words.rpartition(" ")[2], ()):
+        for mark in _MARKS.get(phrase.words) or _MARKS.get(phrase.words.rpartition(" ")[2], ()):
             light += mark(pattern) * (layout.labels == phrase.label)
     folds = from_bytes(picture)
     folds[..., 0] += 1.5 * blur(light, 0.5)

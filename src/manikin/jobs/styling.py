@@ -112,6 +112,8 @@ def cloth_of(look: Look, rng: np.random.Generator) -> Cloth:
         choices = sorted(set(SKIN_TONES.values()))
     elif label == Label.HAIR:
         choices = [HAIR_COLOURS[name] for name in ("black", "black", "brown", "brown", "blonde", "red")]
+    elif look.noun.caption == "sneakers":
+        choices = [NAMED[name] for name in ("white", "white", "grey")]
     else:
         choices = [NAMED[name] for name in _USUAL.get(label, ("black", "charcoal"))]
     usual = from_hex(FABRIC_COLOURS.get(fabric) or rng.choice(choices))

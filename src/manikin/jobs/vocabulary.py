@@ -64,7 +64,7 @@ NOUNS = _spelt({
     "sneakers|trainers": Noun(L.FOOTWEAR, "sneakers", _SHOES),
     "boots": Noun(L.FOOTWEAR, "boots", {"hem": -0.62}),
     "heels|high heels|pumps|stilettos|wedges": Noun(L.FOOTWEAR, "pumps", _SHOES | {"pointed": True, "flare": 1}),
-    "sandals": Noun(L.FOOTWEAR, "sandals", _SHOES | {"pointed": True}),
+    "sandals": Noun(L.FOOTWEAR, "sandals", _SHOES | {"straps": True}),
     "flats": Noun(L.FOOTWEAR, "flats", _SHOES | {"pointed": True}),
     "socks": Noun(L.SOCKS, "socks", {"hem": -0.62}),
     "hat|fedora": Noun(L.HEADWEAR, "hat", {"brim": 0.055}),
