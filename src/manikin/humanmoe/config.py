@@ -118,7 +118,7 @@ _FACE = DiffuserConfig(
     layers=(1, 1, 2),
     self_attention=(False, False, True),
     steps=10,
-    guidance=(2.0, 0.0),
+    guidance=(2.5, 0.0),
     temperature=0.55,
 )
 

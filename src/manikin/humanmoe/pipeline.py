@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
 
+import cv2
 import numpy as np
 import torch
 
@@ -22,11 +23,12 @@ from manikin.humanmoe.model import DIFFUSERS, Diffuser, Scene, unsigned
 from manikin.humanmoe.neutral import calmed
 from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES, find, windows
-from manikin.imaging.ops import dilate
+from manikin.imaging.ops import blur, dilate
 
 _REPAIR = 0.6  # the strength of the released method's seam repair
 _REFINING = 0.45  # that at which a guided expert takes over the first picture
 _GRAINY = 1.1  # more noise than a garment expert expects comes out as the grain of cloth
+_CRISPER = 0.6  # the fine detail added to a face, which weak noise leaves soft
 _RIM = 3  # pixels of a window's edge that are not used
 
 
@@ -134,6 +136,8 @@ class HumanMoE:
                 noise = sampling.temperature * (1 if duties[0] == "hands" else _GRAINY)
                 sampling = replace(sampling, strength=strength, temperature=noise)
             drawn = self._run(scenes, brief, sampling)
+            if self.guided and duties[0] == "face":
+                drawn[0] = cv2.addWeighted(drawn[0], 1 + _CRISPER, blur(drawn[0], 1), -_CRISPER, 0)
             for duty, frame, own in zip(duties, frames, drawn, strict=True):
                 inside = frame.paste(
                     np.pad(np.ones(np.subtract(own.shape[:2], 2 * _RIM), np.uint8), _RIM), layout.size, False
