@@ -140,4 +140,4 @@ def test_from_the_command_line(cli, tuples, data, tmp_path):
     assert "another stage" in cli("train", "umfuse", *short, "-o", "first", "--start", "first", "--stage", "flow")[2]
     assert "another preset" in cli("train", "umfuse", *short, "-o", "no", "--start", "shipped")[2]
     assert cli("train", "mix", *short, "-o", "flow", "--start", "first", "--stage", "flow")[0] == 0
-    assert "no stage" in cli("train", "lifter", *short, "-o", "no", "--stage", "flow")[2]
+    assert "no stages" in cli("train", "lifter", *short, "-o", "no", "--stage", "flow")[2]

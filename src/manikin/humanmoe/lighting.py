@@ -34,8 +34,9 @@ def lit(folds: np.ndarray, layout: Layout) -> np.ndarray:
     features = (folds[..., 0] - blur(folds[..., 0], 0.02 * scale)).clip(max=0)  # a small model leaves eyes pale
     folds[..., 0] += 0.6 * features * feathered(dilate(labels == Label.FACE, -0.005 * scale), 0.004 * scale)
     face, skin = (blur((labels == label).astype(np.float32), 0.007 * scale) for label in (Label.FACE, Label.SKIN))
-    jaw = ramp(face * skin, 0.02, 0.15) * among(labels, *BARE)  # where two drawings meet, and the chin shades the neck
-    shade = 1.2 * np.roll(face, int(0.012 * scale), 0) * skin * among(labels, *BARE)
+    bare = among(labels, *BARE)
+    jaw = ramp(face * skin, 0.02, 0.15) * bare  # where two drawings meet, and the chin shades the neck
+    shade = 1.2 * np.roll(face, int(0.012 * scale), 0) * skin * bare
     folds[..., 0] += jaw * (blur(folds[..., 0], 0.005 * scale) - folds[..., 0]) - shade
     depth = limb_depth(layout).clip(max=_ROUNDNESS)
     height = np.sqrt(depth * (2 * _ROUNDNESS - depth))

@@ -49,7 +49,7 @@ Recipe = Callable[[Path, Path | None, Path, Variant], Setup]
 def _single(kind: type[Model], task: Callable[[Path], Task], batch: int) -> Recipe:
     def recipe(data: Path, start: Path | None, out: Path, variant: Variant) -> Setup:
         if variant not in (Variant(), Variant(preset="default")):
-            raise InputError(f"The {kind.name} model has one preset, and no stage, backbone, fusion or dropout.")
+            raise InputError(f"The {kind.name} model has one preset, and no stages, backbones, fusion or dropout.")
         return Setup(kind.load(start) if start else kind(kind.config_class()), task(data), {"batch": batch})
 
     return recipe
