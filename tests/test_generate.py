@@ -154,6 +154,18 @@ def test_a_garments_name_gives_it_its_marks(manikin):
     assert (marks("plain shirt", behind) == marks("plain top", behind))[placket].all()
 
 
+def test_a_hat_keeps_its_band_when_the_eyes_are_unknown(manikin):
+    layout = planned(manikin, "a man in a fedora").brief.layout
+    points, flat = layout.pose.points.copy(), np.full((*layout.labels.shape, 3), 128, np.uint8)
+    points[[Joint.L_EYE, Joint.R_EYE]] = np.nan
+
+    def band(pose):
+        marked = tailored(flat, replace(layout, pose=pose), [Phrase(Label.HEADWEAR, "hat")], 0)
+        return marked.mean((1, 2)).argmin() / layout.scale
+
+    assert band(replace(layout.pose, points=points)) == pytest.approx(band(layout.pose), abs=0.025)
+
+
 def test_a_hoodie_has_a_hood_beside_the_neck(manikin):
     def beside(garment):
         layout = planned(manikin, f"a man in a {garment}").brief.layout

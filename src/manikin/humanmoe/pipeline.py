@@ -112,11 +112,11 @@ class HumanMoE:
         (window,) = self._windows("base", [mask_box(brief.layout.labels > 0)], brief)
         (drawn,) = self._run([self._scene("base", window, brief, None)], brief, self.sampling("base", brief))
         picture = _laid(drawn, window, brief.layout)
-        if not self.guided or "text" in brief.omit:
+        if not self.guided:
             return picture
         smooth = [Label.SKIN, *(phrase.label for phrase in brief.phrases if phrase.words.startswith("plain"))]
         picture = calmed(picture, brief.layout.labels, smooth, brief.layout.scale)
-        return tailored(picture, brief.layout, brief.phrases, brief.seed)
+        return tailored(picture, brief.layout, () if "text" in brief.omit else brief.phrases, brief.seed)
 
     def consult(
         self, components: Collection[Component], brief: Brief, picture: np.ndarray | None, strength: float = _REFINING

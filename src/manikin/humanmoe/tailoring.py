@@ -16,6 +16,7 @@ from manikin.imaging.ops import blur, ramp, sample
 
 _JOINTS = [Joint.R_SHOULDER, Joint.L_SHOULDER, Joint.R_HIP, Joint.L_HIP]
 _SHOULDERS, _TRUNK = 0.35, 0.5  # metres between the shoulder joints, and from them to the hips
+_EYE_LEVEL = 0.22  # metres above the shoulders
 _INNER = (Label.TOP, Label.DRESS, Label.TIE, *BARE)
 _BELOW = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT)
 
@@ -51,8 +52,10 @@ class _Pattern:
 
     @cached_property
     def _from_eyes(self) -> np.ndarray:
-        """(2, H, W) metres across and down."""
-        eyes = self.layout.pose.points[EYES].mean(0)
+        """(2, H, W) metres across and down. Unknown eyes are taken to lie straight above the shoulders."""
+        pose = self.layout.pose
+        usual = pose.points[_JOINTS[:2]].mean(0) - (0, _EYE_LEVEL * self.layout.scale)
+        eyes = pose.points[EYES].mean(0) if pose.known[EYES].all() else usual
         return (np.indices(self.x.shape)[::-1] - eyes[:, None, None]).astype(np.float32) / self.layout.scale
 
     def _neck(self) -> np.ndarray:
