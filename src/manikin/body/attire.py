@@ -32,6 +32,8 @@ _LEG_RINGS = ("thigh", -0.15, 0.1, 0.1), ("knee", -0.36, 0.8, 0.3), ("calf", -0.
 _HANGING = (-0.6, 0.2, 0.5), (1.6, 0.8, 1.25)
 _BUTTONED = (-0.1, 0.04, 0.14, 0.2, 0.42, 0.5), (1.5, 0, -0.1, -0.1, 1.5, 1.7)
 """Heights, and how wide an open front is at each."""
+_TIE = (-0.36, 0, 0.04), (0.033, 0.011, 0.019)
+"""Heights over the neck, and half its width at each."""
 _UPPER = (Label.TOP, Label.OUTER, Label.DRESS, Label.ROMPERS)
 
 
@@ -175,13 +177,13 @@ def _covered(label: Label, cut: Cut) -> np.ndarray:
         case Label.FOOTWEAR | Label.SOCKS:
             ankle = atlas.rest[..., 2] - load_rig().points[Joint.L_ANKLE - len(Joint), 2]
             height = atlas.above(Joint.L_ANKLE)
-            bare = cut.pointed & (height > -0.03) & (ankle > -0.02)
+            bare = cut.pointed & (height > np.interp(ankle, [-0.05, -0.02], [0, -0.03]))
             bare |= cut.straps & (height > -0.058) & (np.abs(ankle - 0.09) > 0.018) & (np.abs(height - 0.005) > 0.008)
             return legs & (rise < cut.hem) & ~bare
         case Label.BELT:
             return _TRUNK & (np.abs(rise - cut.waist + 0.015) < 0.017)
         case Label.TIE:
-            return _TRUNK & _FRONT & (neck < 0.01) & (rise > 0.13 + aside) & (aside < 0.014 - 0.05 * neck)
+            return _TRUNK & _FRONT & (neck < 0.04) & (rise > 0.13 + aside) & (aside < np.interp(neck, *_TIE))
         case Label.NECKLACE:
             return _TRUNK & _FRONT & (neck < 0.03) & (np.abs(neck + 0.07 - 18 * aside**2) < 0.004 + 0.07 * aside)
         case Label.NECKWEAR:

@@ -28,14 +28,16 @@ def draw_dummy(figure: Figure, alpha: np.ndarray, classes: np.ndarray, stance: S
     fragments = figure_fragments(figure, alpha, projected, size)
     labels = fragments.image(read_atlas(classes, fragments.interpolate(rig.uv), cv2.INTER_NEAREST))
     packed = pack_surface(fragments.flat(rig.part[rig.faces[:, 0]]), fragments.interpolate(rig.surface[rig.faces]))
-    surface = fragments.image(packed)
+    surface, depth = fragments.image(packed), fragments.image(fragments.interpolate(projected[rig.faces, 2:])[:, 0])
     if len(packed):
-        surface = surface.reshape(-1, 4)[nearest(labels > 0)[1]]
-    return Layout(labels, surface, Pose(projected[LANDMARKS, :2], np.ones(len(Joint)), size), stance.camera.scale)
+        closest = nearest(labels > 0)[1]
+        surface, depth = surface.reshape(-1, 4)[closest], depth.take(closest)
+    pose = Pose(projected[LANDMARKS, :2], np.ones(len(Joint)), size)
+    return Layout(labels, surface, pose, stance.camera.scale, depth)
 
 
-def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray:
-    """The classes, with the uneven outlines and hems of real cloth and hair. Hair stands `mane` metres further off."""
+def creased(layout: Layout, rng: np.random.Generator, mane: float) -> Layout:
+    """The layout, with the uneven outlines and hems of real cloth and hair. Hair stands `mane` metres further off."""
     size, scale = layout.size, layout.scale
 
     def noise(across: float, down: float) -> np.ndarray:
@@ -57,5 +59,7 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> np.ndarray
     cloth, locks = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
     locks *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
     drop = cloth * (0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
-    labels = displace(labels, scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop]), cv2.INTER_NEAREST)
-    return rounded(labels, 0.0028 * scale)
+    flow = scale * np.dstack([0.002 * cloth * noise(0.1, 0.1), drop])
+    labels, surface = (displace(classes, flow, cv2.INTER_NEAREST) for classes in (labels, layout.surface))
+    depth = None if layout.depth is None else displace(layout.depth, flow, cv2.INTER_LINEAR)
+    return Layout(rounded(labels, 0.0028 * scale), surface, layout.pose, scale, depth)

@@ -39,6 +39,8 @@ class Posture:
     """The head's turn from the body's."""
     sway: float = 0
     """The tilt of the hips, which the shoulders answer."""
+    tilt: float = 0
+    """That of the head."""
 
 
 _WALK = (_SWUNG_BACK, _SWUNG_FORWARD), (_LEADING, _TRAILING)
@@ -139,7 +141,7 @@ def posture_turns(
     turns = np.tile(np.eye(3), (len(Bone), 1, 1))
     turns[Bone.PELVIS] = euler("z", posture.sway)
     turns[Bone.CHEST] = euler("z", -0.6 * posture.sway)
-    turns[Bone.NECK], turns[Bone.HEAD] = euler("y", posture.look / 2), euler("y", posture.look)
+    turns[[Bone.NECK, Bone.HEAD]] = euler("yz", np.outer([0.5, 1], [posture.look, posture.tilt]))
     for (upper, side), limb in zip(ARMS, posture.arms, strict=True):
         turns[upper - 1 : upper + 3] = aim_arm(rig, upper, side, np.multiply(limb, [side, 1, 1]))
         if limb is _ON_HIP:  # the fingers lie along the front of the hip

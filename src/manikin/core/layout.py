@@ -33,6 +33,8 @@ class Layout:
     pose: Pose
     scale: float
     """Pixels per metre."""
+    depth: np.ndarray | None = None
+    """(H, W) metres towards the camera, if the classes are a drawn figure's own. It too runs on past the outline."""
 
     @staticmethod
     def of(reading: Reading, labels: np.ndarray, scale: float, window: Window) -> "Layout":
@@ -52,9 +54,11 @@ class Layout:
     def seen_through(self, window: Window, smooth: bool = True) -> "Layout":
         labels = window.cut_classes(self.labels) if smooth else window.cut(self.labels, smooth=False)
         surface = window.cut(self.surface, None, smooth=False)
-        return Layout(labels, surface, window.pose(self.pose), self.scale * window.zoom[1])
+        depth = None if self.depth is None else window.cut(self.depth, None)
+        return Layout(labels, surface, window.pose(self.pose), self.scale * window.zoom[1], depth)
 
     def mirrored(self) -> "Layout":
         order = mirror_order(Joint)
         pose = Pose(self.pose.points[order] * [-1, 1] + [self.size[0], 0], self.pose.confidence[order], self.size)
-        return Layout(self.labels[:, ::-1].copy(), mirror_surface(self.surface), pose, self.scale)
+        depth = None if self.depth is None else self.depth[:, ::-1].copy()
+        return Layout(self.labels[:, ::-1].copy(), mirror_surface(self.surface), pose, self.scale, depth)

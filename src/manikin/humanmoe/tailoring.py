@@ -12,10 +12,11 @@ from manikin.core.pose import Joint
 from manikin.humanmoe.guide import EYES, metres_from
 from manikin.imaging.dye import from_bytes, to_bytes
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import blur, ramp, sample
+from manikin.imaging.ops import blur, dilate, ramp, sample
 
 _JOINTS = [Joint.R_SHOULDER, Joint.L_SHOULDER, Joint.R_HIP, Joint.L_HIP]
 _SHOULDERS, _TRUNK = 0.35, 0.5  # metres between the shoulder joints, and from them to the hips
+_SQUARE = 0.6  # how squarely a trunk must face the camera to show its marks
 _EYE_LEVEL = 0.22  # metres above the shoulders
 _INNER = (Label.TOP, Label.DRESS, Label.TIE, *BARE)
 _BELOW = (Label.PANTS, Label.SKIRT, Label.LEGGINGS, Label.BELT)
@@ -38,14 +39,17 @@ class _Pattern:
         right, left, *hips = layout.pose.points[_JOINTS]
         across, down = (left - right) / _SHOULDERS, (np.mean(hips, 0) - (left + right) / 2) / _TRUNK
         self.facing = (across[0] * down[1] - across[1] * down[0]) / layout.scale**2
+        if abs(self.facing) < _SQUARE:  # in profile the shoulders coincide, and give no way across
+            across = np.copysign(_SQUARE, self.facing) * np.array([down[1], -down[0]])
         pixels = np.dstack(np.meshgrid(*map(np.arange, layout.size))) - (left + right) / 2
         self.x, self.y = np.moveaxis(pixels @ np.linalg.pinv([across, down]), 2, 0).astype(np.float32)
         parts, _, ahead, aside = np.moveaxis(layout.surface, 2, 0)
         if (middle := (parts == Part.TORSO) & (layout.labels > 0) & (ahead > 128) & (abs(aside - 127.5) < 12)).any():
-            self.x -= np.median(self.x[middle]).clip(-0.08, 0.08)  # a turn takes the chest's middle off the spine
+            # A turn takes the chest's middle off the spine, and the throat less so.
+            self.x -= np.median(self.x[middle]).clip(-0.08, 0.08) * ramp(self.y, -0.08, 0.16)
         self.layout, self.rng, self.side = layout, rng, np.abs(self.x)
         self.arms = among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & (layout.surface[..., 1] > 40)
-        self.front = ~self.arms * (self.facing > 0.6)
+        self.front = ~self.arms * (self.facing > _SQUARE)
 
     def _from(self, classes: Iterable[Label], where: np.ndarray) -> np.ndarray:
         return metres_from(among(self.layout.labels, *classes) & where, self.layout.scale)
@@ -74,7 +78,7 @@ class _Pattern:
     def hood(self) -> np.ndarray:
         """It lies on the shoulders, and hangs down the back."""
         if self.facing < 0:
-            return _flap(self.y - 0.17 + 14 * self.x**2) * ~self.arms * (self.facing < -0.6)
+            return _flap(self.y - 0.17 + 14 * self.x**2) * ~self.arms * (self.facing < -_SQUARE)
         lining = ramp(self.side, 0.095, 0.07) * ramp(self.y + 0.6 * self.side, 0, -0.015)
         return (_flap(self.y - 0.035 + 0.25 * self.side + 4 * self.x**2) - 1.3 * lining) * self.front
 
@@ -96,10 +100,16 @@ class _Pattern:
         fine, locks = (smooth_noise((256, 256), cells, self.rng) for cells in ((150, 10), (40, 8)))
         return sample(0.2 * fine + 0.2 * locks, places.astype(np.float32)) * (0.5 + 0.8 * ramp(down, 0, 0.15))
 
-    def soles(self) -> np.ndarray:
-        shoes, reach = self.layout.labels == Label.FOOTWEAR, max(round(0.022 * self.layout.scale), 1)
+    def _sole(self, thickness: float, light: float) -> np.ndarray:
+        shoes, reach = self.layout.labels == Label.FOOTWEAR, max(round(thickness * self.layout.scale), 1)
         above = blur((shoes & np.roll(self.layout.labels > 0, -reach, 0)).astype(np.float32), 0.002 * self.layout.scale)
-        return 2.2 * (1 - above) - 7 * above * (1 - above)
+        return light * (1 - above) - 3 * light * above * (1 - above)
+
+    def pale_soles(self) -> np.ndarray:
+        return self._sole(0.022, 2.2)
+
+    def dark_soles(self) -> np.ndarray:
+        return self._sole(0.013, -1.5)
 
     def cuffs(self) -> np.ndarray:
         return _seam(self._from(BARE, self.arms) - 0.032) * self.arms
@@ -125,7 +135,7 @@ class _Pattern:
         return 0.8 * flap * ramp(self.side, 0.095, 0.1) * self.front + self._buttons(-0.068, 0.3, 0.44, 0.008)
 
     def waistband(self) -> np.ndarray:
-        return _seam(self._from([Label.TOP], ~self.arms & (self.y < 0.47)) - 0.035) * ramp(self.y, 0.48, 0.46)
+        return _seam(self._from([Label.TOP], ~dilate(self.arms, 3) & (self.y < 0.47)) - 0.035) * ramp(self.y, 0.48, 0.46)
 
     def pockets(self) -> np.ndarray:
         mouths = _seam(0.095 - np.hypot(self.side - 0.185, self.y - 0.43))
@@ -137,6 +147,24 @@ class _Pattern:
         left, right = (metres_from(self.layout.parts == leg, self.layout.scale) for leg in (Part.L_LEG, Part.R_LEG))
         return -np.exp(-np.maximum(left, right) / 0.012) * ramp(self.y, 0.57, 0.62)
 
+    def pleats(self) -> np.ndarray:
+        """Folds that fan out from the waist, and deepen as they fall."""
+        places = np.dstack([128 + 110 * self.x / (0.5 + 0.55 * self.y.clip(0)), 30 * self.y + 10])
+        folds = sample(smooth_noise((256, 64), (70, 3), self.rng), places)
+        return 0.75 * (np.abs(folds) - 0.8 + 0.4 * folds) * ramp(self.y, 0.48, 1.05) * ~self.arms
+
+    def wrinkles(self) -> np.ndarray:
+        """Sleeves and trouser legs buckle, in folds that cross: most at the joint, and near the end."""
+        parts, (along, _, aside) = self.layout.parts, np.moveaxis(self.layout.surface[..., 1:] / np.float32(255), 2, 0)
+        noise, legs = smooth_noise((256, 256), (7, 60), self.rng), among(parts, Part.L_LEG, Part.R_LEG)
+        crossing = (
+            sample(noise, np.dstack([25 * (parts + turn) % 190 + 60 * aside, 20 + 190 * along + turn * 14 * aside]))
+            for turn in (-1.0, 1.0)
+        )
+        depth = np.interp(along, [0.05, 0.17, 0.33, 0.52, 0.68, 0.9], [0, 0.6, 0.2, 1, 0.25, 1])
+        folds = blur(np.maximum(*crossing) - 0.55, 0.002 * self.layout.scale)
+        return 0.4 * folds * depth * (legs | self.arms)
+
     def drape(self) -> np.ndarray:
         """Soft folds that hang from each armpit, and gather at the waist."""
         slant = self.y + np.interp(self.y, [0.1, 0.45], [1.1, 0.3]) * np.sqrt(self.side**2 + 0.03**2)
@@ -146,23 +174,25 @@ class _Pattern:
 
 
 _P = _Pattern
-_TAILORED, _KNIT = (_P.lapels, _P.welts, _P.drape), (_P.neckband, _P.cuffs, _P.hem, _P.drape)
+_TAILORED, _KNIT = (_P.lapels, _P.welts, _P.wrinkles, _P.drape), (_P.neckband, _P.cuffs, _P.wrinkles, _P.hem, _P.drape)
 _MARKS: dict[str, tuple[Callable[[_Pattern], np.ndarray], ...]] = {
-    "shirt": (_P.collar, _P.placket, _P.cuffs, _P.drape),
-    "blouse": (_P.placket, _P.cuffs, _P.drape),
-    "t-shirt": (_P.neckband, _P.cuffs, _P.drape),
-    "jacket": (_P.lapels, _P.cuffs, _P.hem, _P.drape),
-    "hoodie": (_P.hood, _P.strings, _P.pouch, _P.cuffs, _P.hem, _P.drape),
-    "skirt": (_P.waistband,),
+    "shirt": (_P.collar, _P.placket, _P.cuffs, _P.wrinkles, _P.drape),
+    "blouse": (_P.placket, _P.cuffs, _P.wrinkles, _P.drape),
+    "t-shirt": (_P.neckband, _P.cuffs, _P.wrinkles, _P.drape),
+    "jacket": (_P.lapels, _P.cuffs, _P.wrinkles, _P.hem, _P.drape),
+    "hoodie": (_P.hood, _P.strings, _P.pouch, _P.cuffs, _P.wrinkles, _P.hem, _P.drape),
+    "skirt": (_P.waistband, _P.pleats),
+    "dress": (_P.drape, _P.pleats),
     "hat": (_P.hatband,),
     "straight hair": (_P.strands,),
     "wavy hair": (_P.strands,),
-    "sneakers": (_P.soles,),
-    **dict.fromkeys(("top", "dress", "romper"), (_P.drape,)),
+    "sneakers": (_P.pale_soles,),
+    **dict.fromkeys(("shoes", "boots"), (_P.dark_soles,)),
+    **dict.fromkeys(("top", "romper"), (_P.drape,)),
     **dict.fromkeys(("blazer", "suit", "coat"), _TAILORED),
     **dict.fromkeys(("sweater", "sweatshirt"), _KNIT),
-    **dict.fromkeys(("cardigan", "vest"), (_P.cuffs, _P.welts, _P.drape)),
-    **dict.fromkeys(("pants", "jeans", "shorts"), (_P.waistband, _P.pockets, _P.inseam)),
+    **dict.fromkeys(("cardigan", "vest"), (_P.cuffs, _P.wrinkles, _P.welts, _P.drape)),
+    **dict.fromkeys(("pants", "jeans", "shorts"), (_P.waistband, _P.pockets, _P.inseam, _P.wrinkles)),
 }
 
 

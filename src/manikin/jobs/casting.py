@@ -28,7 +28,7 @@ from manikin.jobs.staging import fitting, frame, letterbox
 from manikin.perception.reader import Reader, decode
 
 _FINE_ENOUGH = 500
-"""Pixels per metre below which a figure is drawn larger and scaled down, for smooth outlines."""
+"""A figure is drawn larger and scaled down, for smooth outlines: at no fewer pixels per metre than this."""
 _FINEST = 1300
 """Beyond this there is no more detail to draw, so it is scaled up."""
 
@@ -36,7 +36,7 @@ _FINEST = 1300
 def _window(box: np.ndarray, scale: float, size: Size) -> Window:
     """The whole pixels of a picture that hold `box`, at the scale to draw them at."""
     box = (box + np.array([[-0.06], [0.06]]) * scale).clip(0, size).astype(int)
-    zoom = min(np.ceil(_FINE_ENOUGH / scale), _FINEST / scale)
+    zoom = min(max(np.ceil(_FINE_ENOUGH / scale), 1.5), _FINEST / scale)
     width, height = np.ceil(zoom * (box[1] - box[0])).astype(int).tolist()
     if not width or not height:
         raise OffCanvasError
@@ -74,7 +74,7 @@ def from_attire(
     if brim:
         layout = replace(layout, labels=with_hat(layout, brim))
     mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
-    layout = replace(layout, labels=creased(layout, rng, mane))
+    layout = creased(layout, rng, mane)
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
 
 
@@ -118,7 +118,7 @@ def from_parsing(
             )
         given = pose.moved(*fitting(pose.size or canvas, canvas), canvas)
         joints = np.where(given.known[:, None], given.points, layout.pose.points)
-        layout = replace(layout, labels=labels, pose=replace(layout.pose, points=joints))
+        layout = replace(layout, labels=labels, pose=replace(layout.pose, points=joints), depth=None)
     if parts := bared(layout):
         raise InputError(f"The parsing map leaves the {' and '.join(parts)} bare. Manikin draws only dressed people.")
     zoom, shift = fitting(canvas, size)

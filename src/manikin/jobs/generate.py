@@ -1,7 +1,7 @@
 """Generate a person from a prompt, and a pose or a parsing map."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -48,6 +48,12 @@ def canvas_for(pose: Posture | Pose | None, labels: np.ndarray | None) -> Size:
     return (pose.size if isinstance(pose, Pose) else None) or (SIZE if labels is None else size_of(labels))
 
 
+def _at_ease(rng: np.random.Generator) -> Posture:
+    """A standing pose, never quite the same."""
+    posture, (turn, sway, tilt) = POSTURES[rng.choice(_EASY_POSES)], rng.uniform(-1, 1, 3) * (9, 2, 7)
+    return replace(posture, turn=posture.turn + turn, look=posture.look - turn, sway=posture.sway + sway, tilt=tilt)
+
+
 def plan(
     prompt: str, pose: Posture | Pose | None, labels: np.ndarray | None, size: Size, framing: Framing | None,
     seed: int, options: dict[str, float], guided: bool, reader: Reader, lifter: Lifter,
@@ -57,7 +63,7 @@ def plan(
     wish.disregard(*["bearded"] * (not man), *["pose"] * (pose is not None or labels is not None))
     if labels is None:
         styling.dress_loosely(wish)
-        attire, pose = styling.tailor(wish, man, rng), pose or POSTURES[wish.pose or rng.choice(_EASY_POSES)]
+        attire, pose = styling.tailor(wish, man, rng), pose or (POSTURES[wish.pose] if wish.pose else _at_ease(rng))
         stance = casting.posed(attire, pose, lifter, size, framing)
         window, layout = casting.from_attire(attire, stance, size, Label.BAG in wish.looks, rng)
         cloths = styling.cloths_for(wish, _classes(layout.labels), seed)

@@ -28,6 +28,10 @@ _USUAL = {  # the colours to choose from, when none is asked for
     Label.EARRINGS: ("gold",),
     Label.TIE: ("wine", "navy"),
 }
+_MAN = {"masculine": 1.1, "weight": -0.1, "hips": -0.25, "shoulders": -0.25, "muscle": -0.25}
+_MAN |= {"head": 0.35, "neck_length": -0.5, "shoe": -0.4}
+_WOMAN = _MAN | {"masculine": -0.5, "weight": -0.2, "shoulders": -0.65, "chest_width": -0.2, "shoe": -0.7}
+_WOMAN |= {"waist_width": -0.3}
 FABRIC_COLOURS = {"denim": "#41608c", "leopard": "#bf9560", "camouflage": "#62683f"}
 _NOUN_OF = {noun.label: noun for noun in reversed(NOUNS.values())} | {Label.TOP: NOUNS["top"]}
 
@@ -69,9 +73,10 @@ def tailor(wish: Wish, man: bool, rng: np.random.Generator) -> Attire:
         cuts[Label.BELT] = Cut(waist=waist)
         if Label.TOP in cuts:
             cuts[Label.TOP] = replace(cuts[Label.TOP], hem=max(cuts[Label.TOP].hem, waist - 0.01))
-    build = {"masculine": 1.1, "weight": -0.1} if man else {"masculine": -0.5, "weight": -0.2}
-    build |= {name: rng.normal(-0.25, 0.12) for name in ("hips", "shoulders", "muscle")}
-    build |= {"head": 0.35, "neck_length": -0.5}
+    if Label.TIE in cuts and Label.TOP in cuts:
+        cuts[Label.TOP] = replace(cuts[Label.TOP], neck=-0.035, pointed=False)
+    build = _MAN if man else _WOMAN
+    build = build | {name: rng.normal(build[name], 0.12) for name in ("hips", "shoulders", "muscle")}
     return Attire(cuts, build | wish.build)
 
 

@@ -136,7 +136,7 @@ HAIR_COLOURS = _spelt({
     "red|ginger|auburn|redhead": "#86411f", "grey|gray|silver": "#9c9996", "white|platinum": "#d8d2c6",
 })  # fmt: skip
 SKIN_TONES = _spelt({
-    "pale|fair|light|white": "#d6ab92", "olive|medium": "#bf9271", "tan|tanned": "#bb8866", "brown": "#936046",
+    "pale|fair|light|white": "#cfa087", "olive|medium": "#bf9271", "tan|tanned": "#bb8866", "brown": "#936046",
     "dark|black|deep": "#63402f",
 })  # fmt: skip
 PEOPLE = _spelt({
