@@ -10,6 +10,20 @@ from manikin.core.pose import Joint
 _EARS = [Joint.L_EAR, Joint.R_EAR]
 
 
+def with_ears(layout: Layout) -> np.ndarray:
+    """The classes, with ears that stand off a head seen from the front or from behind."""
+    points, scale, ears = layout.pose.points, layout.scale, np.zeros_like(layout.labels)
+    across = (points[Joint.L_EAR] - points[Joint.R_EAR]) / scale
+    if abs(across[0]) < 0.1:
+        return layout.labels
+    roll = np.degrees(np.arctan(across[1] / across[0]))
+    for ear, side in zip(points[_EARS], (1, -1), strict=True):
+        centre, splay = ear + (0, 0.005 * scale), 12 * side * np.sign(across[0])
+        cv2.ellipse(ears, (centre.tolist(), (0.022 * scale, 0.052 * scale), roll + splay), 1, -1)
+    shown = (ears > 0) & among(layout.labels, Label.BACKGROUND, Label.HAIR, Label.SKIN)
+    return np.where(shown, np.uint8(Label.FACE if across[0] > 0 else Label.SKIN), layout.labels)
+
+
 def with_hat(layout: Layout, brim: float) -> np.ndarray:
     """The classes, with a crown, and a brim that stands `brim` metres off it and dips behind the head."""
     points, labels = layout.pose.points, layout.labels

@@ -31,9 +31,18 @@ _LEAST = 0.03  # square metres of cloth that tell its fabric
 _LEAD = 0.012  # by which a fabric must beat plain cloth
 
 
-def _person(siglip: SigLIP, face: Tensor, head: Tensor, skirted: bool, glasses: bool) -> str:
+def _looked_at_again(siglip: SigLIP, face: np.ndarray) -> str:
+    """A quick look takes many women for men, and misses most beards."""
+    (close,) = siglip.pictures([face], closely=True)
+    if siglip.choose(close, _PEOPLE, lead=0.04) == "woman":
+        return "woman"
+    return siglip.choose(close, {who: _PEOPLE[who] for who in ("man with a beard", "man")}, lead=0.01)
+
+
+def _person(siglip: SigLIP, picture: np.ndarray, face: Tensor, head: Tensor, skirted: bool, glasses: bool) -> str:
     """Under a hat or sunglasses, a head tells less than a skirt does. `glasses` is whether the map has them."""
-    who = siglip.choose(face, _MOODS, lead=0.002) + siglip.choose(head, _PEOPLE, lead=0.03 * skirted)
+    who = siglip.choose(head, _PEOPLE, lead=0.03 * skirted)
+    who = siglip.choose(face, _MOODS, lead=0.002) + (who if who == "woman" else _looked_at_again(siglip, picture))
     return who if glasses else who + siglip.choose(face, _GLASSES, lead=0.016)
 
 
@@ -54,5 +63,9 @@ def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int
         words[Label.HAIR] = f"{siglip.choose(features[-1], _HAIR)} hair"
     colours = {label: basic_name(to_lab(np.median(image[layout.labels == label], 0))) for label in words}
     skirted, glasses = Label.DRESS in tags or Label.SKIRT in tags, Label.EYEGLASS in words
-    person = [Phrase(Label.FACE, _person(siglip, features[-2], features[-1], skirted, glasses))] if headed else []
-    return person + [Phrase(label, text, colours[label]) for label, text in words.items()]
+    phrases = [Phrase(label, text, colours[label]) for label, text in words.items()]
+    if headed:
+        phrases.insert(
+            0, Phrase(Label.FACE, _person(siglip, pictures[-2], features[-2], features[-1], skirted, glasses))
+        )
+    return phrases

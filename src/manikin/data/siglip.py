@@ -15,6 +15,7 @@ from manikin.core.errors import WeightsError
 from manikin.core.window import mask_box
 
 REPOSITORY, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+_SIDE = 224
 FABRICS = {
     "plain": "a plain solid colour {}", "striped": "a striped {}", "checked": "a plaid checked {}",
     "floral": "a floral print {}", "dotted": "a polka dot {}", "printed": "a {} with a graphic print",
@@ -30,8 +31,8 @@ def region_picture(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 class SigLIP:
-    def __init__(self, side: int = 224) -> None:
-        """A smaller `side` is quicker, and a little less sure."""
+    def __init__(self, side: int = _SIDE) -> None:
+        """A smaller `side` is quicker, and less sure."""
         from transformers import SiglipModel
 
         try:
@@ -51,9 +52,10 @@ class SigLIP:
         return F.normalize(self.model.text_model(tokens).pooler_output.float(), dim=1)
 
     @torch.inference_mode()
-    def pictures(self, pictures: list[np.ndarray]) -> Tensor:
-        """(N, C) of unit length."""
-        squares = np.stack([cv2.resize(p, (self.side,) * 2, interpolation=cv2.INTER_AREA) for p in pictures])
+    def pictures(self, pictures: list[np.ndarray], closely: bool = False) -> Tensor:
+        """(N, C) of unit length. Looked at `closely`, pictures have the side that SigLIP was trained on."""
+        size = (_SIDE if closely else self.side,) * 2
+        squares = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pictures])
         pixels = (torch.from_numpy(squares).movedim(3, 1) / 127.5 - 1).to(self.model.dtype)
         return F.normalize(self.model.vision_model(pixels, interpolate_pos_encoding=True).pooler_output.float(), dim=1)
 

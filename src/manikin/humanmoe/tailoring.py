@@ -135,7 +135,9 @@ class _Pattern:
         return 0.8 * flap * ramp(self.side, 0.095, 0.1) * self.front + self._buttons(-0.068, 0.3, 0.44, 0.008)
 
     def waistband(self) -> np.ndarray:
-        return _seam(self._from([Label.TOP], ~dilate(self.arms, 3) & (self.y < 0.47)) - 0.035) * ramp(self.y, 0.48, 0.46)
+        return _seam(self._from([Label.TOP], ~dilate(self.arms, 3) & (self.y < 0.47)) - 0.035) * ramp(
+            self.y, 0.48, 0.46
+        )
 
     def pockets(self) -> np.ndarray:
         mouths = _seam(0.095 - np.hypot(self.side - 0.185, self.y - 0.43))

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from manikin.body.accessories import with_bag, with_hat, with_hood
-from manikin.body.attire import Attire
+from manikin.body.accessories import with_bag, with_ears, with_hat, with_hood
+from manikin.body.attire import Attire, Cut
 from manikin.body.decency import bared
 from manikin.body.dummy import creased
 from manikin.body.lifter import Lifter
@@ -75,6 +75,8 @@ def from_attire(
         layout = replace(layout, labels=with_hat(layout, brim))
     mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
     layout = creased(layout, rng, mane)
+    if not mane and attire.cuts.get(Label.HAIR, Cut(hem=1)).hem > 0.66:
+        layout = replace(layout, labels=with_ears(layout))
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
 
 
