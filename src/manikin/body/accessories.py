@@ -18,7 +18,7 @@ def with_ears(layout: Layout) -> np.ndarray:
         return layout.labels
     roll = np.degrees(np.arctan(across[1] / across[0]))
     for ear, side in zip(points[_EARS], (1, -1), strict=True):
-        centre, splay = ear + (0, 0.005 * scale), 12 * side * np.sign(across[0])
+        centre, splay = ear + np.array([0, 0.005 * scale]), 12 * side * np.sign(across[0])
         cv2.ellipse(ears, (centre.tolist(), (0.022 * scale, 0.052 * scale), roll + splay), 1, -1)
     shown = (ears > 0) & among(layout.labels, Label.BACKGROUND, Label.HAIR, Label.SKIN)
     return np.where(shown, np.uint8(Label.FACE if across[0] > 0 else Label.SKIN), layout.labels)

@@ -32,7 +32,7 @@ _LEG_RINGS = ("thigh", -0.15, 0.1, 0.1), ("knee", -0.36, 0.8, 0.3), ("calf", -0.
 _HANGING = (-0.6, 0.2, 0.5), (1.6, 0.8, 1.25)
 _BUTTONED = (-0.1, 0.04, 0.14, 0.2, 0.42, 0.5), (1.5, 0, -0.1, -0.1, 1.5, 1.7)
 """Heights, and how wide an open front is at each."""
-_JAW = (15, 45, 75, 100, 118, 119), (-0.112, -0.097, -0.072, -0.04, -0.02, 1)
+_JAW = (15, 45, 75, 100, 110, 111), (-0.112, -0.097, -0.072, -0.04, -0.02, 1)
 """Angles round the head, and where the face begins at each: as in a photo's map, it narrows to the chin."""
 _TIE = (-0.36, 0, 0.04), (0.033, 0.011, 0.019)
 """Heights over the neck, and half its width at each."""

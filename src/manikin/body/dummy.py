@@ -13,7 +13,7 @@ from manikin.core.parsing import CLOTH, Label, Part, among
 from manikin.core.pose import Joint, Pose, Size
 from manikin.imaging.borders import rounded
 from manikin.imaging.noise import smooth_noise
-from manikin.imaging.ops import blur, dilate, displace, nearest
+from manikin.imaging.ops import blur, dilate, displace, nearest, ramp
 
 _STANDS_OFF = np.zeros(len(Label), np.float32)
 """Metres by which each class widens the figure's outline, which gives a cuff or a hem its step."""
@@ -36,6 +36,14 @@ def draw_dummy(figure: Figure, alpha: np.ndarray, classes: np.ndarray, stance: S
     return Layout(labels, surface, pose, stance.camera.scale, depth)
 
 
+def _crotch(layout: Layout) -> np.ndarray:
+    """(H, W) metres by which trousers hang into the gap between the thighs."""
+    legs = among(layout.parts, Part.L_LEG, Part.R_LEG)
+    trousers = among(layout.labels, Label.PANTS, Label.ROMPERS) & legs
+    between = dilate(dilate(trousers, 0.04 * layout.scale), -0.04 * layout.scale)
+    return 0.018 * between * np.where(legs, ramp(layout.surface[..., 1] / np.float32(255), 0.45, 0.15), 1)
+
+
 def creased(layout: Layout, rng: np.random.Generator, mane: float) -> Layout:
     """The layout, with the uneven outlines and hems of real cloth and hair. Hair stands `mane` metres further off."""
     size, scale = layout.size, layout.scale
@@ -53,9 +61,8 @@ def creased(layout: Layout, rng: np.random.Generator, mane: float) -> Layout:
     labels[hanging & among(labels, Label.BACKGROUND, *CLOTH) | dilate(hair, mane * scale) & (labels == 0)] = Label.HAIR
     distance, closest = nearest(labels > 0)
     labels = labels.take(closest)
-    labels *= distance <= scale * _STANDS_OFF.take(labels) * (
-        1 + 0.1 * noise(0.1, 0.05) + 0.3 * noise(0.15, 0.14)
-    ).clip(0)
+    reach = _STANDS_OFF.take(labels) * (1 + 0.1 * noise(0.1, 0.05) + 0.3 * noise(0.15, 0.14)).clip(0)
+    labels *= distance <= scale * (reach + _crotch(layout))
     cloth, locks = (blur(among(labels, *kinds).astype(np.float32), 0.01 * scale) for kinds in (CLOTH, [Label.HAIR]))
     locks *= 1 - (2.5 * blur((labels == Label.FACE).astype(np.float32), 0.012 * scale)).clip(max=1)
     drop = cloth * (0.003 * noise(0.16, 0.2)) + locks * 0.004 * noise(0.01, 0.08)
