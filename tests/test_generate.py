@@ -15,11 +15,12 @@ from manikin.core.pose import Joint, mirror_order
 from manikin.formats.pictures import parsing_image
 from manikin.humanmoe.colouring import colour_map
 from manikin.humanmoe.guide import draw_guide
+from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.tailoring import tailored
 from manikin.humanmoe.windows import CLASSES
 from manikin.imaging.colours import basic_name, to_lab
 from manikin.imaging.dye import from_bytes
-from manikin.imaging.ops import dilate
+from manikin.imaging.ops import dilate, look_up
 from manikin.jobs.drawing import working_window
 from manikin.jobs.generate import SIZE, plan
 from manikin.jobs.invent_face import with_face
@@ -164,6 +165,50 @@ def test_a_hat_keeps_its_band_when_the_eyes_are_unknown(manikin):
         return marked.mean((1, 2)).argmin() / layout.scale
 
     assert band(replace(layout.pose, points=points)) == pytest.approx(band(layout.pose), abs=0.025)
+
+
+def test_a_skirt_falls_in_folds_from_any_side(manikin):
+    for pose in ("stand", "side"):
+        layout = planned(manikin, "a woman in a long skirt", pose).brief.layout
+        flat, row = np.full((*layout.labels.shape, 3), 128, np.uint8), int(layout.pose.points[Joint.L_KNEE, 1])
+        folds = tailored(flat, layout, [Phrase(Label.SKIRT, "plain skirt")], 0)[
+            row, layout.labels[row] == Label.SKIRT, 1
+        ]
+        assert 4 <= np.count_nonzero(np.diff(folds > np.median(folds))) <= 30 and np.ptp(folds) > 25
+
+
+def test_what_lies_behind_is_shaded_by_what_is_before_it(manikin):
+    layout = planned(manikin, "a man in grey trousers").brief.layout
+    row, columns = int(layout.pose.points[Joint.NECK, 1] + 0.25 * layout.scale), np.arange(layout.size[0])
+    middle, flat = int(layout.pose.points[Joint.NECK, 0]), np.zeros((*layout.labels.shape, 3), np.float32)
+    step = np.broadcast_to(np.float32(0.1) * (columns > middle), layout.labels.shape).copy()
+    light = lit(flat, replace(layout, depth=step))[row, :, 0] - lit(flat, replace(layout, depth=0 * step))[row, :, 0]
+    assert light[middle - 7] < -0.3 and abs(light[middle + 25]) < 0.05
+
+
+def test_short_hair_shows_the_ears(manikin):
+    def beside(hair):
+        layout = planned(manikin, f"a woman with {hair} hair").brief.layout
+        return look_up(layout.labels, layout.pose.points[[Joint.L_EAR, Joint.R_EAR]]).tolist()
+
+    assert beside("short") == [Label.FACE] * 2 and beside("long") == [Label.HAIR] * 2
+
+
+def test_trousers_leave_no_gap_between_the_thighs(manikin):
+    layout = planned(manikin, "a man in a t-shirt and trousers").brief.layout
+    hips = layout.pose.points[[Joint.L_HIP, Joint.R_HIP]].mean(0)
+    assert (look_up(layout.labels, hips + layout.scale * np.linspace((0, 0.03), (0, 0.18))) == Label.PANTS).all()
+
+
+@pytest.mark.parametrize("pose", ["stand", "back", "walk-away"])
+def test_a_map_alone_tells_a_back_from_a_front(manikin, pose):
+    prompt = "a woman in a long red dress and black boots"
+    made = planned(manikin, prompt, pose)
+    labels = made.window.paste_classes(made.brief.layout.labels, SIZE)
+    points = plan(
+        prompt, None, labels, SIZE, None, 0, {}, True, manikin.reader, manikin.lifter
+    ).brief.layout.pose.points
+    assert (points[Joint.L_SHOULDER, 0] > points[Joint.R_SHOULDER, 0]) == (pose == "stand")
 
 
 def test_a_hoodie_has_a_hood_beside_the_neck(manikin):

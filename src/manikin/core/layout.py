@@ -57,6 +57,13 @@ class Layout:
         depth = None if self.depth is None else window.cut(self.depth, None)
         return Layout(labels, surface, window.pose(self.pose), self.scale * window.zoom[1], depth)
 
+    def turned(self) -> "Layout":
+        """The same outline, taken for the person's other side: a front for a back."""
+        order, surface = mirror_order(Joint), mirror_surface(self.surface)[:, ::-1].copy()
+        surface[..., 2] = 255 - surface[..., 2]
+        pose = Pose(self.pose.points[order], self.pose.confidence[order], self.size)
+        return Layout(self.labels, surface, pose, self.scale)
+
     def mirrored(self) -> "Layout":
         order = mirror_order(Joint)
         pose = Pose(self.pose.points[order] * [-1, 1] + [self.size[0], 0], self.pose.confidence[order], self.size)

@@ -17,10 +17,11 @@ from manikin.core.errors import InputError, NoPersonError, OffCanvasError
 from manikin.core.layout import Layout
 from manikin.core.parsing import Label
 from manikin.core.photo import Photo, size_of
-from manikin.core.pose import Pose, Size
+from manikin.core.pose import FACE_JOINTS, Joint, Pose, Size
 from manikin.core.window import Window, grown, mask_box, point_box, whole
 from manikin.humanmoe.guide import draw_guide
 from manikin.imaging.borders import rounded
+from manikin.imaging.ops import look_up
 from manikin.imaging.patterns import Cloth
 from manikin.jobs.checks import Framing
 from manikin.jobs.drawing import coloured
@@ -81,7 +82,7 @@ def from_attire(
 
 
 def _read_off(labels: np.ndarray, cloths: dict[Label, Cloth], reader: Reader, lifter: Lifter) -> Layout:
-    """What perception makes of the map once it is coloured and shaded."""
+    """What perception makes of the map once it is coloured and shaded. Hair in place of a face means a back."""
     box = grown(mask_box(labels > 0), 0.05)
     window = Window.fitted(box, 448)
     small, blank = window.cut_classes(labels), np.zeros((*window.size[::-1], 4), np.uint8)
@@ -93,7 +94,10 @@ def _read_off(labels: np.ndarray, cloths: dict[Label, Cloth], reader: Reader, li
     except InputError:
         raise NoPersonError("No person found in the parsing map. Paint a whole figure, or give its pose too.") from None
     back = window.inverse(window.size, size_of(labels))
-    return replace(Layout.of(reading, small, scale_of(reading.pose, lifter), back), labels=labels)
+    layout = replace(Layout.of(reading, small, scale_of(reading.pose, lifter), back), labels=labels)
+    points = layout.pose.points
+    faceless = (look_up(labels, points[FACE_JOINTS[:3]]) == Label.HAIR).all() and not (labels == Label.FACE).any()
+    return layout.turned() if faceless and points[Joint.L_SHOULDER, 0] > points[Joint.R_SHOULDER, 0] else layout
 
 
 def from_parsing(
