@@ -65,7 +65,6 @@ def caption(siglip: SigLIP, image: np.ndarray, layout: Layout, tags: Mapping[int
     skirted, glasses = Label.DRESS in tags or Label.SKIRT in tags, Label.EYEGLASS in words
     phrases = [Phrase(label, text, colours[label]) for label, text in words.items()]
     if headed:
-        phrases.insert(
-            0, Phrase(Label.FACE, _person(siglip, pictures[-2], features[-2], features[-1], skirted, glasses))
-        )
+        person = _person(siglip, pictures[-2], features[-2], features[-1], skirted, glasses)
+        phrases.insert(0, Phrase(Label.FACE, person))
     return phrases

@@ -1,7 +1,7 @@
-"""Lapels, collars, cuffs, buttons and pockets, which a small model leaves out. The experts then work them in."""
+"""Lapels, collars, buttons, pockets and long folds, which a small model leaves out. The experts then work them in."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -135,9 +135,8 @@ class _Pattern:
         return 0.8 * flap * ramp(self.side, 0.095, 0.1) * self.front + self._buttons(-0.068, 0.3, 0.44, 0.008)
 
     def waistband(self) -> np.ndarray:
-        return _seam(self._from([Label.TOP], ~dilate(self.arms, 3) & (self.y < 0.47)) - 0.035) * ramp(
-            self.y, 0.48, 0.46
-        )
+        below = self._from([Label.TOP], ~dilate(self.arms, 3) & (self.y < 0.47))
+        return _seam(below - 0.035) * ramp(self.y, 0.48, 0.46)
 
     def pockets(self) -> np.ndarray:
         mouths = _seam(0.095 - np.hypot(self.side - 0.185, self.y - 0.43))
@@ -203,9 +202,10 @@ def tailored(picture: np.ndarray, layout: Layout, phrases: Iterable[Phrase], see
     if not layout.pose.known[_JOINTS].all():
         return picture
     pattern, light = _Pattern(layout, np.random.default_rng(seed)), np.zeros(layout.labels.shape, np.float32)
+    drawn = cache(lambda mark: mark(pattern))
     for phrase in phrases:
         for mark in _MARKS.get(phrase.words) or _MARKS.get(phrase.words.rpartition(" ")[2], ()):
-            light += mark(pattern) * (layout.labels == phrase.label)
+            light += drawn(mark) * (layout.labels == phrase.label)
     folds = from_bytes(picture)
     folds[..., 0] += 1.5 * blur(light, 0.5)
     return to_bytes(folds)

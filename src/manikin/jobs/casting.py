@@ -28,6 +28,7 @@ from manikin.jobs.drawing import coloured
 from manikin.jobs.staging import fitting, frame, letterbox
 from manikin.perception.reader import Reader, decode
 
+_BALD, _EAR_LEVEL = Cut(hem=1), 0.66
 _FINE_ENOUGH = 500
 """A figure is drawn larger and scaled down, for smooth outlines: at no fewer pixels per metre than this."""
 _FINEST = 1300
@@ -74,9 +75,10 @@ def from_attire(
         layout = replace(layout, labels=with_hood(layout))
     if brim:
         layout = replace(layout, labels=with_hat(layout, brim))
-    mane = 0.035 * max(attire.cuts[Label.HAIR].flare - 0.5, 0) if Label.HAIR in attire.cuts else 0
+    hair = attire.cuts.get(Label.HAIR, _BALD)
+    mane = 0.035 * max(hair.flare - 0.5, 0)
     layout = creased(layout, rng, mane)
-    if not mane and attire.cuts.get(Label.HAIR, Cut(hem=1)).hem > 0.66:
+    if not mane and hair.hem > _EAR_LEVEL:
         layout = replace(layout, labels=with_ears(layout))
     return window, replace(layout, labels=with_bag(layout)) if bag else layout
 
