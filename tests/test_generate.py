@@ -151,6 +151,8 @@ def test_a_garments_name_gives_it_its_marks(manikin):
     (left, neck), chest = layout.pose.points[Joint.NECK].astype(int), int(0.15 * layout.scale)
     placket = np.s_[neck + chest : neck + 2 * chest, left - 15 : left + 15]
     assert (marks("plain shirt") - marks("plain top"))[placket].max() > 30
+    pocket = np.s_[neck + chest // 2 : neck + 3 * chest // 2, left + chest // 2 : left + chest]
+    assert marks("denim shirt")[pocket].max() > marks("plain shirt")[pocket].max() + 30
     behind = replace(layout, pose=replace(layout.pose, points=layout.pose.points[mirror_order(Joint)]))
     assert (marks("plain shirt", behind) == marks("plain top", behind))[placket].all()
 
