@@ -7,7 +7,7 @@ import numpy as np
 
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
-from manikin.core.pose import Joint
+from manikin.core.pose import Joint, Size
 from manikin.humanmoe.guide import EYES, metres_from
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import blur, dilate, ramp, sample
@@ -38,7 +38,7 @@ def _flap(offset: np.ndarray) -> np.ndarray:
 class Marks:
     """Each mark is an (H, W) change of lightness. `x` runs across from the spine, and `y` down from the shoulders."""
 
-    def __init__(self, layout: Layout, rng: np.random.Generator) -> None:
+    def __init__(self, layout: Layout, seed: int) -> None:
         right, left, *hips = layout.pose.points[TRUNK_JOINTS]
         across, down = (left - right) / _SHOULDERS, (np.mean(hips, 0) - (left + right) / 2) / _TRUNK
         self.facing = (across[0] * down[1] - across[1] * down[0]) / layout.scale**2
@@ -50,9 +50,13 @@ class Marks:
         if (middle := (parts == Part.TORSO) & (layout.labels > 0) & (ahead > 128) & (abs(aside - 127.5) < 12)).any():
             # A turn takes the chest's middle off the spine, and the throat less so.
             self.x -= np.median(self.x[middle]).clip(-0.08, 0.08) * ramp(self.y, -0.08, 0.16)
-        self.layout, self.rng, self.side = layout, rng, np.abs(self.x)
+        self.layout, self.seed, self.side = layout, seed, np.abs(self.x)
         self.arms = among(layout.parts, *range(Part.L_ARM, Part.L_LEG)) & (layout.surface[..., 1] > 40)
         self.front = ~self.arms * (self.facing > _SQUARE)
+
+    def _noise(self, size: Size, cells: tuple[int, int]) -> np.ndarray:
+        """Each mark has a stream of its own, so one garment's marks leave another's as they are."""
+        return smooth_noise(size, cells, np.random.default_rng([self.seed, *cells]))
 
     def _from(self, classes: Iterable[Label], where: np.ndarray) -> np.ndarray:
         return metres_from(among(self.layout.labels, *classes) & where, self.layout.scale)
@@ -100,7 +104,7 @@ class Marks:
         across, down = self._from_eyes
         fan = 1 + 3 * np.sqrt((down + 0.13).clip(0, 0.25))
         places = np.dstack([128 + 900 * (across - 0.01) / fan, 30 + 250 * down])
-        fine, locks = (smooth_noise((256, 256), cells, self.rng) for cells in ((150, 10), (40, 8)))
+        fine, locks = (self._noise((256, 256), cells) for cells in ((150, 10), (40, 8)))
         return sample(0.2 * fine + 0.2 * locks, places.astype(np.float32)) * (0.5 + 0.8 * ramp(down, 0, 0.15))
 
     def _sole(self, thickness: float, light: float) -> np.ndarray:
@@ -166,13 +170,13 @@ class Marks:
     def pleats(self) -> np.ndarray:
         """Folds that fan out from the waist, and deepen as they fall."""
         places = np.dstack([128 + 110 * self.x / (0.5 + 0.55 * self.y.clip(0)), 30 * self.y + 10])
-        folds = sample(smooth_noise((256, 64), (70, 3), self.rng), places)
+        folds = sample(self._noise((256, 64), (70, 3)), places)
         return 0.75 * (np.abs(folds) - 0.8 + 0.4 * folds) * ramp(self.y, 0.48, 1.05) * ~self.arms
 
     def wrinkles(self) -> np.ndarray:
         """Sleeves and trouser legs buckle, in folds that cross: most at the joint, and near the end."""
         parts, (along, _, aside) = self.layout.parts, np.moveaxis(self.layout.surface[..., 1:] / np.float32(255), 2, 0)
-        noise, legs = smooth_noise((256, 256), (7, 60), self.rng), among(parts, Part.L_LEG, Part.R_LEG)
+        noise, legs = self._noise((256, 256), (7, 60)), among(parts, Part.L_LEG, Part.R_LEG)
         crossing = (
             sample(noise, np.dstack([25 * (parts + turn) % 190 + 60 * aside, 20 + 190 * along + turn * 14 * aside]))
             for turn in (-1.0, 1.0)
@@ -184,6 +188,6 @@ class Marks:
     def drape(self) -> np.ndarray:
         """Soft folds that hang from each armpit, and gather at the waist."""
         slant = self.y + np.interp(self.y, [0.1, 0.45], [1.1, 0.3]) * np.sqrt(self.side**2 + 0.03**2)
-        folds = sample(smooth_noise((128, 256), (4, 64), self.rng), np.dstack([64 + 200 * self.x, 20 + 250 * slant]))
+        folds = sample(self._noise((128, 256), (4, 64)), np.dstack([64 + 200 * self.x, 20 + 250 * slant]))
         depth = ramp(self.y, 0.05, 0.2) * ramp(self.y, 0.56, 0.45) * (0.45 + 0.55 * ramp(self.side, 0.02, 0.13))
         return 0.45 * (folds - 0.6 * np.abs(folds) + 0.4) * depth * ~self.arms

@@ -54,7 +54,7 @@ def tailored(picture: np.ndarray, layout: Layout, phrases: Iterable[Phrase], see
     """A neutral picture with the marks of the garments that the phrases name."""
     if not layout.pose.known[TRUNK_JOINTS].all():
         return picture
-    marks, light = Marks(layout, np.random.default_rng(seed)), np.zeros(layout.labels.shape, np.float32)
+    marks, light = Marks(layout, seed), np.zeros(layout.labels.shape, np.float32)
     drawn = cache(lambda mark: mark(marks))
     for phrase in phrases:
         for mark in _marks_of(phrase):
