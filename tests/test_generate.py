@@ -14,6 +14,7 @@ from manikin.core.phrase import Phrase
 from manikin.core.pose import Joint, mirror_order
 from manikin.formats.pictures import parsing_image
 from manikin.humanmoe.colouring import colour_map
+from manikin.humanmoe.faces import face_sized
 from manikin.humanmoe.guide import draw_guide
 from manikin.humanmoe.lighting import lit
 from manikin.humanmoe.tailoring import tailored
@@ -186,6 +187,17 @@ def test_what_lies_behind_is_shaded_by_what_is_before_it(manikin):
     step = np.broadcast_to(np.float32(0.1) * (columns > middle), layout.labels.shape).copy()
     light = lit(flat, replace(layout, depth=step))[row, :, 0] - lit(flat, replace(layout, depth=0 * step))[row, :, 0]
     assert light[middle - 7] < -0.3 and abs(light[middle + 25]) < 0.05
+
+
+def test_the_face_expert_sees_a_mans_face_at_the_size_of_a_womans(manikin):
+    def length(layout):
+        return (
+            np.argwhere(layout.labels == Label.FACE)[:, 0].max() - layout.pose.points[Joint.L_EYE, 1]
+        ) / layout.scale
+
+    man, woman = (planned(manikin, f"a {who}").brief.layout for who in ("man", "woman"))
+    assert length(man) > 1.08 * length(woman)
+    assert length(face_sized(man)) == pytest.approx(length(face_sized(woman)), rel=0.03)
 
 
 def test_short_hair_shows_the_ears(manikin):

@@ -1,4 +1,4 @@
-"""Find a face's eyes more exactly than a pose gives them, by matching the stand-in face to it."""
+"""Find a face's size, and its eyes more exactly than a pose gives them, by matching the stand-in face to it."""
 
 import itertools
 from dataclasses import replace
@@ -16,6 +16,7 @@ _EYES_APART = 16  # pixels, at which faces are matched
 _SIDE = 44
 _INNER = np.s_[11:41, 8:36]  # from the brows to below the mouth
 _EYES = np.array([(_SIDE - _EYES_APART) / 2, 18, (_SIDE + _EYES_APART) / 2, 18]).reshape(2, 2)
+_TO_CHIN = 0.115  # metres from the eyes, in the training faces
 LIKELY = 0.42
 """The match below which a face is hidden, blurred or turned too far for its eyes to be found."""
 
@@ -38,6 +39,15 @@ def _template() -> np.ndarray:
     face, points = stand_in_face()
     light = cv2.GaussianBlur(face[..., 0].clip(-2.5, 2.5), (0, 0), np.ptp(points[EYES, 0]) / 24)
     return _upright(light, points[EYES] - 0.5, np.ptp(points[EYES, 0]) / _EYES_APART)[0][_INNER].copy()
+
+
+def face_sized(layout: Layout) -> Layout:
+    """The layout at a scale that gives its face the usual length. On a longer one, the expert draws two mouths."""
+    rows = np.flatnonzero((layout.labels == Label.FACE).any(1))
+    if not layout.pose.known[EYES].all() or not len(rows):
+        return layout
+    length = (rows[-1] - layout.pose.points[EYES, 1].mean()) / layout.scale
+    return replace(layout, scale=layout.scale * float(np.clip(length / _TO_CHIN, 1, 1.15)))
 
 
 def aligned(picture: np.ndarray, layout: Layout) -> tuple[Layout, float]:

@@ -19,6 +19,7 @@ from manikin.core.weights import SHIPPED
 from manikin.core.window import Box, Window, mask_box
 from manikin.humanmoe.compose import compose
 from manikin.humanmoe.config import Component, Condition, Duty, Sampling
+from manikin.humanmoe.faces import face_sized
 from manikin.humanmoe.model import DIFFUSERS, Diffuser, Scene, unsigned
 from manikin.humanmoe.neutral import calmed
 from manikin.humanmoe.tailoring import tailored
@@ -129,14 +130,16 @@ class HumanMoE:
         runs = [(duty, box) for duty in CLASSES if duty in components for box in find(duty, layout)]
         for _, group in itertools.groupby(runs, lambda run: (self.model(run[0]), run[0] == "hands")):
             duties, boxes = zip(*group, strict=True)
-            frames, sampling = self._windows(duties[0], list(boxes), brief), self.sampling(duties[0], brief)
-            start = picture if self.guided and duties[0] != "face" else None
-            scenes = [self._scene(duty, frame, brief, start) for duty, frame in zip(duties, frames, strict=True)]
+            face = self.guided and duties[0] == "face"
+            seen = replace(brief, layout=face_sized(layout)) if face else brief
+            frames, sampling = self._windows(duties[0], list(boxes), seen), self.sampling(duties[0], brief)
+            start = picture if self.guided and not face else None
+            scenes = [self._scene(duty, frame, seen, start) for duty, frame in zip(duties, frames, strict=True)]
             if start is not None:
                 noise = sampling.temperature * (1 if duties[0] == "hands" else _GRAINY)
                 sampling = replace(sampling, strength=strength, temperature=noise)
             drawn = self._run(scenes, brief, sampling)
-            if self.guided and duties[0] == "face":
+            if face:
                 drawn[0] = cv2.addWeighted(drawn[0], 1 + _CRISPER, blur(drawn[0], 1), -_CRISPER, 0)
             for duty, frame, own in zip(duties, frames, drawn, strict=True):
                 inside = frame.paste(
