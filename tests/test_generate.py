@@ -200,6 +200,17 @@ def test_the_face_expert_sees_a_mans_face_at_the_size_of_a_womans(manikin):
     assert length(face_sized(man)) == pytest.approx(length(face_sized(woman)), rel=0.03)
 
 
+def test_a_beard_darkens_the_chin_alone(manikin):
+    def light(who):
+        made = planned(manikin, f"a {who} with brown hair and fair skin")
+        layout = made.brief.layout
+        colours = colour_map(layout, made.cloths, np.zeros(layout.labels.shape, np.float32), 0)
+        return look_up(colours, layout.pose.points[Joint.NOSE] + layout.scale * np.array([(0, 0), (0, 0.075)]))[:, 0]
+
+    nose, chin = light("man") - light("bearded man")
+    assert nose == 0 and chin > 15
+
+
 def test_short_hair_shows_the_ears(manikin):
     def beside(hair):
         layout = planned(manikin, f"a woman with {hair} hair").brief.layout

@@ -7,8 +7,10 @@ import numpy as np
 
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
-from manikin.core.pose import Joint
-from manikin.humanmoe.guide import border_depth, limb_depth
+from manikin.core.pose import FACE_JOINTS, Joint
+from manikin.humanmoe.faces import face_sized
+from manikin.humanmoe.guide import EYES, border_depth, limb_depth
+from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import blur, dilate, ramp
 from manikin.imaging.patterns import PATTERNS, Cloth, printed
 
@@ -46,6 +48,20 @@ def cloth_places(layout: Layout, folds: np.ndarray) -> np.ndarray:
     return np.dstack([x + 0.003 * folds, y - 0.0035 * folds, blur(seam, 0.003 * scale)])
 
 
+def _beard(layout: Layout, rng: np.random.Generator) -> np.ndarray:
+    """(H, W) how much of the skin a short beard covers."""
+    points, scale = layout.pose.points, face_sized(layout).scale
+    eyes, ears = points[EYES].mean(0), points[Joint.L_EAR] - points[Joint.R_EAR]
+    x, y = (np.indices(layout.labels.shape, np.float32)[::-1] - eyes[:, None, None].astype(np.float32)) / scale
+    roll = ears[0] * ears[1] / (ears[0] ** 2 + (0.05 * scale) ** 2)  # none in profile
+    side, down = np.abs(x + roll * y - 0.6 * (points[Joint.NOSE, 0] - eyes[0]) / scale), y - roll * x
+    cheek = np.interp(side, [0.012, 0.035, 0.052, 0.066, 0.075], [0.047, 0.056, 0.05, 0.03, 0.06])
+    lips = np.hypot(side / 0.027, (down - 0.07) / 0.013)
+    width, height = layout.size
+    hairs = 0.62 + 0.1 * smooth_noise(layout.size, (int(400 * width / scale) + 1, int(200 * height / scale) + 1), rng)
+    return hairs * ramp(down - cheek, -0.005, 0.012) * ramp(lips, 0.6, 1.2) * (layout.labels == Label.FACE)
+
+
 def colour_map(layout: Layout, cloths: Mapping[Label, Cloth], folds: np.ndarray, seed: int) -> np.ndarray:
     """(H, W, 3) CIELAB of each class's cloth. `folds` is a neutral picture's lightness."""
     table = np.tile(np.array([50, 0, 0], np.float32), (len(Label), 1))
@@ -59,6 +75,9 @@ def colour_map(layout: Layout, cloths: Mapping[Label, Cloth], folds: np.ndarray,
     if (shiny := among(layout.labels, *(label for label, cloth in cloths.items() if cloth.pattern == "leather"))).any():
         ridges = blur(folds, 0.003 * layout.scale) - 0.75 * blur(folds, 0.03 * layout.scale)
         colours[shiny] += 0.3 * ramp(ridges[shiny, None], 0.1, 1.1) ** 2 * (_GLEAM - colours[shiny])
+    face = cloths.get(Label.FACE)
+    if face and face.pattern == "bearded" and layout.pose.known[FACE_JOINTS].all():
+        colours += _beard(layout, np.random.default_rng(seed))[..., None] * (face.second - colours)
     return colours
 
 

@@ -77,6 +77,8 @@ def plan(
         notes += ["The parsing map sets every shape, whatever the prompt says."] * any(
             look.cut for look in wish.looks.values()
         )
+    if man and wish.bearded:
+        cloths[Label.FACE] = styling.bearded(cloths)
     if hidden := [look.noun.caption for label, look in wish.looks.items() if label in asked and label not in cloths]:
         notes.append(f"Not in the picture, being covered, out of frame or absent from the map: {', '.join(hidden)}.")
     phrases = styling.phrases_for(wish, cloths, "man" if man else "woman", guided) if prompt.strip() else []

@@ -141,6 +141,12 @@ def cloths_for(wish: Wish, labels: Collection[Label], seed: int) -> dict[Label, 
     return cloths | {Label.FACE: cloths[Label.SKIN]}
 
 
+def bearded(cloths: dict[Label, Cloth]) -> Cloth:
+    """The face, with a beard a little darker than the hair."""
+    hair = cloths[Label.HAIR].colour if Label.HAIR in cloths else from_hex(HAIR_COLOURS["black"])
+    return Cloth(cloths[Label.SKIN].colour, "bearded", hair * np.array([0.6, 1, 0.8], np.float32))
+
+
 def phrase_for(look: Look, cloth: Cloth, guided: bool) -> Phrase:
     """As the training captions have it. A guided model draws plain cloth, and the print is laid on afterwards."""
     label, fabric = look.noun.label, cloth.pattern
