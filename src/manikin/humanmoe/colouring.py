@@ -9,7 +9,7 @@ from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import FACE_JOINTS, Joint
 from manikin.humanmoe.faces import face_sized
-from manikin.humanmoe.guide import EYES, border_depth, limb_depth
+from manikin.humanmoe.guide import EYES, border_depth, limb_depth, offsets_from
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import blur, dilate, ramp
 from manikin.imaging.patterns import PATTERNS, Cloth, printed
@@ -50,9 +50,10 @@ def cloth_places(layout: Layout, folds: np.ndarray) -> np.ndarray:
 
 def _beard(layout: Layout, rng: np.random.Generator) -> np.ndarray:
     """(H, W) how much of the skin a short beard covers."""
-    points, scale = layout.pose.points, face_sized(layout).scale
+    layout = face_sized(layout)
+    points, scale = layout.pose.points, layout.scale
     eyes, ears = points[EYES].mean(0), points[Joint.L_EAR] - points[Joint.R_EAR]
-    x, y = (np.indices(layout.labels.shape, np.float32)[::-1] - eyes[:, None, None].astype(np.float32)) / scale
+    x, y = offsets_from(eyes, layout)
     roll = ears[0] * ears[1] / (ears[0] ** 2 + (0.05 * scale) ** 2)  # none in profile
     side, down = np.abs(x + roll * y - 0.6 * (points[Joint.NOSE, 0] - eyes[0]) / scale), y - roll * x
     cheek = np.interp(side, [0.012, 0.035, 0.052, 0.066, 0.075], [0.047, 0.056, 0.05, 0.03, 0.06])

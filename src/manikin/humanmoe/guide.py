@@ -28,6 +28,11 @@ def metres_from(mask: np.ndarray, scale: float) -> np.ndarray:
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 1e4) / np.float32(scale)
 
 
+def offsets_from(point: np.ndarray, layout: Layout) -> np.ndarray:
+    """(2, H, W) metres across and down."""
+    return (np.indices(layout.labels.shape)[::-1] - point[:, None, None]).astype(np.float32) / layout.scale
+
+
 def border_depth(layout: Layout) -> np.ndarray:
     """(H, W) metres to the border of the pixel's material."""
     return metres_from(_edges(MATERIAL.take(layout.labels)), layout.scale)

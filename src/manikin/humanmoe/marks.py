@@ -8,7 +8,7 @@ import numpy as np
 from manikin.core.layout import Layout
 from manikin.core.parsing import BARE, Label, Part, among
 from manikin.core.pose import Joint, Size
-from manikin.humanmoe.guide import EYES, metres_from
+from manikin.humanmoe.guide import EYES, metres_from, offsets_from
 from manikin.imaging.noise import smooth_noise
 from manikin.imaging.ops import blur, dilate, ramp, sample
 
@@ -66,8 +66,7 @@ class Marks:
         """(2, H, W) metres across and down. Unknown eyes are taken to lie straight above the shoulders."""
         pose = self.layout.pose
         usual = pose.points[TRUNK_JOINTS[:2]].mean(0) - (0, _EYE_LEVEL * self.layout.scale)
-        eyes = pose.points[EYES].mean(0) if pose.known[EYES].all() else usual
-        return (np.indices(self.x.shape)[::-1] - eyes[:, None, None]).astype(np.float32) / self.layout.scale
+        return offsets_from(pose.points[EYES].mean(0) if pose.known[EYES].all() else usual, self.layout)
 
     def _neck(self) -> np.ndarray:
         return self._from(BARE, ~self.arms & (self.side < 0.11) & (self.y < 0.2))
